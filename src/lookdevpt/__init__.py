@@ -1,0 +1,1 @@
+"""A look-development path tracer for people and AI agents."""

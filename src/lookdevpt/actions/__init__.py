@@ -1,0 +1,1 @@
+"""Validated functions from one Look to the next."""

@@ -1,0 +1,1 @@
+"""The running renderer: its thread, queue, approvals, snapshots and captures."""

@@ -1,0 +1,1 @@
+"""The Look: one immutable value holding everything a person can set."""

@@ -1,0 +1,63 @@
+"""What the renderer is really doing, as a value that other threads may read."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class Revisions:
+    """Counters that only rise, one for each kind of change."""
+
+    scene: int = 0
+    geometry: int = 0
+    material: int = 0
+    light: int = 0
+    hdri: int = 0
+    backend: int = 0
+    quality_profile: int = 0
+
+
+@dataclass(frozen=True)
+class BudgetStatus:
+    """Where the ray budget controller stands on its ladder."""
+
+    extra_samples: bool = True
+    bounce_penalty: int = 0
+    auto_half_rate: bool = False
+    over_budget_frames: int = 0
+    under_budget_frames: int = 0
+
+
+@dataclass(frozen=True)
+class FrameStatus:
+    output_size: tuple[int, int]
+    render_size: tuple[int, int]
+    frame_number: int = 0  # frames finished since launch
+    accumulated_frames: int = 0
+    accumulated_samples: int = 0  # a pixel, without adaptive extras
+    converged: bool = False
+
+    change_mask: int = 0  # the changes that the last frame answered
+    valid_domains: int = 0
+    camera_cut: bool = False
+    camera_motion: float = 0.0
+    revisions: Revisions = Revisions()
+
+    samples_per_frame: int = 1
+    bounces: int = 1
+    secondary_rate: float = 1.0
+    budget: BudgetStatus = BudgetStatus()
+
+    restir: str = "baseline"  # or restir_di, restir_gi, restir_gi_di
+    denoiser: str = "off"  # the backend that runs when denoising is enabled
+    denoiser_fallback: str = ""  # why that is not the one asked for
+    taa_active: bool = False
+    jitter_strength: float = 1.0
+    view_note: str = ""  # why the chosen debug view has nothing to show, if so
+
+    emissive_triangles: int = 0
+    reservoir_count: int = 0
+    frame_memory_bytes: int = 0
+    # Milliseconds of the last frame: "pipeline" is the whole, and path_trace, restir, denoise, final_taa and copy
+    # appear when they ran, as may finer parts such as restir_spatial.
+    timings: Mapping[str, float] = field(default_factory=dict)

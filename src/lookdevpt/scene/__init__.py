@@ -1,0 +1,1 @@
+"""Files to plain numpy scenes and images. Knows nothing of devices or settings."""
