@@ -1,0 +1,37 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, max_examples=50, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+SHARED = Path(__file__).resolve().parents[2] / "shared"
+
+
+def pytest_configure():
+    from lookdevpt.storage import cache_dir
+
+    # Pinned before any test moves LOOKDEVPT_HOME, so that LLVM is downloaded at most once a machine.
+    os.environ.setdefault("LOOKDEVPT_CACHE", str(cache_dir()))
+
+
+@pytest.fixture(autouse=True)
+def private_home(tmp_path_factory, monkeypatch):
+    """Keeps every test away from the person's own settings and token."""
+    home = tmp_path_factory.mktemp("home")
+    monkeypatch.setenv("LOOKDEVPT_HOME", str(home))
+    for name in ("LOOKDEVPT_MCP_TOKEN", "D3D12LOOKDEVPT_MCP_TOKEN", "APPDATA"):
+        monkeypatch.delenv(name, raising=False)
+    return home
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The folder of real assets beside the checkout."""
+    if not (SHARED / "assets").is_dir():
+        pytest.skip("the real assets are not beside this checkout, in ../shared")
+    return SHARED
