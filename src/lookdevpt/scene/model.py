@@ -35,6 +35,7 @@ class Image:
 
     source: str  # a file's path, or "<scene file>#<name>" for an embedded image
     pixels: NDArray[np.uint8]  # (height, width, 4) straight-alpha RGBA, top row first
+    linear: bool = False  # made from floating-point values, so never sRGB, whatever the slot
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,6 +64,7 @@ class SourceMaterial:
     emissive: Vec4 = (0.0, 0.0, 0.0, 1.0)  # colour and strength
     roughness: float = 1.0
     metallic: float = 0.0
+    specular: float = 1.0  # scales the dielectric reflection; 0 with no metal is a pure Lambert surface
     occlusion_strength: float = 1.0
     normal_strength: float = 1.0
     alpha_cutoff: float = 0.5
