@@ -1,0 +1,108 @@
+"""Flattens mesh parts and their instances into the one triangle list that the renderer takes."""
+
+from collections.abc import Callable, Iterable, Iterator
+
+import numpy as np
+
+from lookdevpt.scene import frames
+from lookdevpt.scene.frames import Floats
+from lookdevpt.scene.mesh import MAX_COORDINATE, MeshPart, completed, in_range, used_vertices, without_bad_triangles
+from lookdevpt.scene.model import Geometry
+from lookdevpt.scene.reading import UnreadableError
+
+__all__ = ["MAX_TRIANGLES", "MeshPart", "assemble"]
+
+MAX_TRIANGLES = 64_000_000  # after instancing; importers check it before they decode anything
+
+_BATCH_VERTICES = 1 << 18  # bounds the temporary arrays when a part has many instances
+
+
+def assemble(parts: Iterable[MeshPart], warn: Callable[[str], None] = lambda _: None) -> Geometry:
+    """Joins the parts, generating normals and tangents where they have none.
+
+    A transform that mirrors keeps each surface facing its normal and each normal map the right way up, so an importer
+    changes handedness by putting the mirror in its transforms.
+    """
+    usable, offered = [], 0
+    for part in parts:
+        offered += len(part.triangles) * part.instance_count
+        part = without_bad_triangles(part)
+        if len(part.triangles):
+            usable.append(completed(part))
+    geometry = _without_overflow(_join(usable))
+    if not len(geometry.triangles):
+        raise UnreadableError("none of its triangles has finite coordinates" if offered else "it has no triangles")
+    if dropped := offered - len(geometry.triangles):
+        warn(f"Dropped {dropped:,} of {offered:,} triangles: a coordinate is not finite, or is beyond 1e18.")
+    return geometry
+
+
+def _join(parts: list[MeshPart]) -> Geometry:
+    vertex_count = sum(len(part.positions) * part.instance_count for part in parts)
+    triangle_count = sum(len(part.triangles) * part.instance_count for part in parts)
+    tinted = any(part.colors is not None and (part.colors != 1).any() for part in parts)
+    geometry = Geometry(
+        positions=np.empty((vertex_count, 3), np.float32),
+        normals=np.empty((vertex_count, 3), np.float32),
+        tangents=np.empty((vertex_count, 4), np.float32),
+        uvs=np.empty((vertex_count, 2), np.float32),
+        colors=np.ones((vertex_count, 4), np.float32) if tinted else None,
+        triangles=np.empty((triangle_count, 3), np.uint32),
+        material_indices=np.empty(triangle_count, np.uint32),
+    )
+    vertices = triangles = slice(0, 0)
+    for part in parts:
+        for transforms in _batches(part):
+            vertices = slice(vertices.stop, vertices.stop + len(transforms) * len(part.positions))
+            triangles = slice(triangles.stop, triangles.stop + len(transforms) * len(part.triangles))
+            with np.errstate(all="ignore"):  # what overflows is dropped afterwards
+                _place(part, transforms, geometry, vertices, triangles)
+    return geometry
+
+
+def _batches(part: MeshPart) -> Iterator[Floats]:
+    transforms = np.eye(4)[None] if part.transforms is None else np.asarray(part.transforms, np.float64)
+    size = max(1, _BATCH_VERTICES // len(part.positions))
+    return (transforms[start : start + size] for start in range(0, len(transforms), size))
+
+
+def _place(part: MeshPart, transforms: Floats, geometry: Geometry, vertices: slice, triangles: slice) -> None:
+    assert part.normals is not None and part.tangents is not None and part.uvs is not None
+    axes = transforms[:, :3, :3].transpose(0, 2, 1)  # rows are the images of X, Y and Z
+    # The inverse transpose but for its scale, and still defined when an instance is squashed flat.
+    cofactors = np.cross(axes[:, [1, 2, 0]], axes[:, [2, 0, 1]])
+    mirrored = frames.dot(axes[:, 0], cofactors[:, 0]) < 0
+    handedness = np.where(mirrored, -1.0, 1.0)
+
+    normals = frames.unit(part.normals @ (cofactors * handedness[:, None, None])).reshape(-1, 3)
+    normals[frames.is_zero(normals)] = frames.UP
+    geometry.positions[vertices] = (part.positions @ axes + transforms[:, None, :3, 3]).reshape(-1, 3)
+    geometry.normals[vertices] = normals
+    geometry.tangents[vertices, :3] = frames.perpendicular((part.tangents[:, :3] @ axes).reshape(-1, 3), normals)
+    geometry.tangents[vertices, 3] = np.outer(handedness, part.tangents[:, 3]).ravel()
+    geometry.uvs[vertices].reshape(len(axes), -1, 2)[:] = part.uvs
+    if geometry.colors is not None and part.colors is not None:
+        geometry.colors[vertices].reshape(len(axes), -1, 4)[:] = part.colors
+
+    first_vertices = vertices.start + len(part.positions) * np.arange(len(axes))
+    corners = np.where(mirrored[:, None, None], part.triangles[:, [0, 2, 1]], part.triangles)
+    geometry.triangles[triangles] = (corners + first_vertices[:, None, None]).reshape(-1, 3)
+    geometry.material_indices[triangles] = part.material
+
+
+def _without_overflow(geometry: Geometry) -> Geometry:
+    """Drops the triangles that a transform took out of range."""
+    positions = geometry.positions
+    if positions.min(initial=0) >= -MAX_COORDINATE and positions.max(initial=0) <= MAX_COORDINATE:
+        return geometry
+    good = in_range(positions)[geometry.triangles].all(axis=1)
+    kept, triangles = used_vertices(geometry.triangles[good], len(positions))
+    return Geometry(
+        positions=positions[kept],
+        normals=geometry.normals[kept],
+        tangents=geometry.tangents[kept],
+        uvs=geometry.uvs[kept],
+        colors=None if geometry.colors is None else geometry.colors[kept],
+        triangles=triangles.astype(np.uint32),
+        material_indices=geometry.material_indices[good],
+    )

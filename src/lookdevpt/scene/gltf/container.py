@@ -1,0 +1,152 @@
+"""Opens a .gltf or .glb file: its document, and the bytes that its buffers and URIs stand for."""
+
+import base64
+import json
+import struct
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote, unquote_to_bytes
+
+from pydantic import ValidationError
+
+from lookdevpt.scene.gltf.schema import Document, lookup
+from lookdevpt.scene.reading import UnreadableError, quoted
+from lookdevpt.storage import describe_error, find_file, is_url
+
+MAX_FILE_BYTES = 2**32  # all that a GLB's header can describe
+SUPPORTED_EXTENSIONS = frozenset({"KHR_materials_emissive_strength", "KHR_mesh_quantization"})
+
+
+class Container:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        content = _read_whole(path)
+        text, self._binary_chunk = _split_glb(content) if content.startswith(b"glTF") else (content, None)
+        self.document = _parse(text)
+        self.bytes_read = len(content)  # grows as buffer files are read
+        self._buffers: dict[int, memoryview] = {}
+        self._files: dict[Path, memoryview] = {}
+
+    def view(self, index: int) -> memoryview:
+        """The bytes of a buffer view."""
+        view = lookup(self.document.buffer_views, index, "buffer view")
+        buffer = self._buffer(view.buffer)
+        if view.byte_offset + view.byte_length > len(buffer):
+            raise UnreadableError(f"buffer view {index} reaches past the end of buffer {view.buffer}")
+        return buffer[view.byte_offset : view.byte_offset + view.byte_length]
+
+    def resolve(self, uri: str, *, also_in: tuple[str, ...] = ("",)) -> Path | memoryview:
+        """The bytes of a data URI, or the file at a path; failing that, its bare name in the folders `also_in`."""
+        if is_data_uri(uri):
+            return memoryview(_decode_data_uri(uri))
+        if is_url(uri) or uri.startswith(("//", "\\\\")):
+            raise UnreadableError("URLs and network paths are never fetched")
+        # Some exporters do not escape, so "100%25.png" may also be the name on disk.
+        spellings = list(dict.fromkeys([unquote(uri), uri]))
+        names = [spelling.replace("\\", "/").rpartition("/")[2] for spelling in spellings]
+        for reference in spellings + [folder + name for folder in also_in for name in names]:
+            if file := find_file(reference, self.path.parent):
+                return file
+        raise UnreadableError("there is no such file")
+
+    def _buffer(self, index: int) -> memoryview:
+        if index not in self._buffers:
+            buffer = lookup(self.document.buffers, index, "buffer")
+            is_file = buffer.uri is not None and not is_data_uri(buffer.uri)
+            label = f"its buffer {quoted(buffer.uri or '') if is_file else index}"
+            try:
+                content = self._content(buffer.uri, index)
+            except (UnreadableError, OSError) as error:
+                raise UnreadableError(f"{label} cannot be read: {describe_error(error)}") from error
+            if len(content) < buffer.byte_length:
+                raise UnreadableError(f"{label} is truncated: it has {len(content):,} of {buffer.byte_length:,} bytes")
+            self._buffers[index] = content
+        return self._buffers[index]
+
+    def _content(self, uri: str | None, index: int) -> memoryview:
+        if uri is None:
+            if index > 0 or self._binary_chunk is None:
+                raise UnreadableError("it has no URI, and no binary chunk holds it")
+            return self._binary_chunk
+        target = self.resolve(uri)
+        if isinstance(target, memoryview):
+            return target
+        file = target.resolve()
+        if file not in self._files:
+            self._files[file] = memoryview(_read_whole(file))
+            self.bytes_read += len(self._files[file])
+        return self._files[file]
+
+
+def is_data_uri(uri: str) -> bool:
+    return uri[:5].lower() == "data:"
+
+
+def _decode_data_uri(uri: str) -> bytes:
+    header, _, payload = uri.partition(",")
+    try:
+        content = unquote_to_bytes(payload)
+        # Surplus padding is ignored, and some writers leave theirs off.
+        return base64.b64decode(content + b"==") if header.lower().endswith(";base64") else content
+    except ValueError as error:
+        raise UnreadableError("its data URI is damaged") from error
+
+
+def _read_whole(path: Path) -> bytes:
+    if path.stat().st_size > MAX_FILE_BYTES:
+        raise UnreadableError("it is larger than the limit of 4 GiB a file")
+    return path.read_bytes()
+
+
+def _split_glb(content: bytes) -> tuple[bytes, memoryview | None]:
+    """The JSON chunk, and the binary chunk if there is one."""
+    if len(content) < 20:
+        raise UnreadableError("it is truncated: the GLB header is incomplete")
+    version, length = struct.unpack_from("<II", content, 4)
+    if version != 2:
+        raise UnreadableError(f"it is GLB version {version}, and only version 2 is supported")
+    if length > len(content):
+        raise UnreadableError(f"it is truncated: it has {len(content):,} of {length:,} bytes")
+    chunks: dict[bytes, memoryview] = {}
+    offset = 12
+    while offset + 8 <= length and len(chunks) < 2:  # only the first two can be JSON and binary
+        size, kind = struct.unpack_from("<I4s", content, offset)
+        offset += 8 + size
+        if offset > length or kind in chunks:
+            raise UnreadableError("its GLB chunks are damaged")
+        chunks[kind] = memoryview(content)[offset - size : offset]
+    if b"JSON" not in chunks:
+        raise UnreadableError("it has no JSON chunk")
+    return bytes(chunks[b"JSON"]).rstrip(b"\0"), chunks.get(b"BIN\0")
+
+
+def _parse(text: bytes) -> Document:
+    if text.startswith(b"version https://git-lfs"):
+        raise UnreadableError("it is a Git LFS pointer; run `git lfs pull` to get the file itself")
+    try:
+        tree = json.loads(text)
+    except RecursionError as error:
+        raise UnreadableError("its JSON is nested too deeply") from error
+    except ValueError as error:
+        raise UnreadableError(f"it is not glTF, or is truncated: its JSON is not valid ({error})") from error
+    _check_supported(tree)
+    try:
+        return Document.model_validate(tree)
+    except ValidationError as error:
+        first = error.errors(include_input=False)[0]
+        field = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in first["loc"])
+        raise UnreadableError(f"{quoted(field[1:])} is not valid glTF: {first['msg']}") from error
+
+
+def _check_supported(tree: Any) -> None:
+    """Comes before validation, since another version or a required extension may change what is valid."""
+    asset = tree.get("asset") if isinstance(tree, dict) else None
+    if not isinstance(asset, dict) or "version" not in asset:
+        raise UnreadableError("it is JSON but not glTF: it has no asset.version")
+    if str(asset["version"]).partition(".")[0] != "2":
+        raise UnreadableError(f"it is glTF version {quoted(asset['version'])}, and only version 2 is supported")
+    required = tree.get("extensionsRequired", [])
+    if not isinstance(required, list) or not all(isinstance(name, str) for name in required):
+        raise UnreadableError("'extensionsRequired' is not a list of names")
+    if unsupported := sorted(set(required) - SUPPORTED_EXTENSIONS):
+        raise UnreadableError(f"it requires glTF extensions that are not supported: {quoted(', '.join(unsupported))}")

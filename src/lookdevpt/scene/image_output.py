@@ -1,0 +1,73 @@
+"""Writes pictures. A write is atomic, and never replaces a file of another kind."""
+
+import io
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import PIL.Image
+from numpy.typing import NDArray
+
+from lookdevpt.errors import LookDevError
+from lookdevpt.scene.reading import quoted
+from lookdevpt.storage import describe_error, write_atomically
+
+_SIGNATURES = {"png": b"\x89PNG\r\n\x1a\n", "exr": b"\x76\x2f\x31\x01", "hdr": b"#?R"}
+
+
+def encode_png(pixels: NDArray[np.uint8]) -> bytes:
+    """Encodes (height, width, 3 or 4) pixels, top row first."""
+    stream = io.BytesIO()
+    # Rendered noise barely compresses, so higher levels cost several times the time for a few percent.
+    PIL.Image.fromarray(pixels).save(stream, "PNG", compress_level=3)
+    return stream.getvalue()
+
+
+def write_png(path: str | Path, pixels: NDArray[np.uint8]) -> None:
+    check_replaceable(path, "png")
+    write_atomically(path, encode_png(pixels))
+
+
+def write_exr(path: str | Path, pixels: NDArray[np.floating]) -> None:
+    """Writes linear (height, width, 3 or 4) values as 32-bit floats, without loss."""
+    check_replaceable(path, "exr")
+    write_atomically(path, _encode_linear(path, pixels, "exr"))
+
+
+def write_hdr(path: str | Path, pixels: NDArray[np.floating]) -> None:
+    """Writes linear values in Radiance's format, which has no alpha and nothing negative or non-finite."""
+    check_replaceable(path, "hdr")
+    write_atomically(path, _encode_linear(path, np.nan_to_num(pixels[..., :3]).clip(0, 1e38), "hdr"))
+
+
+def check_replaceable(path: str | Path, kind: str) -> None:
+    """Refuses a path that holds anything but a "png", "exr" or "hdr" picture. Worth asking before a long render."""
+    signature = _SIGNATURES[kind]
+    file = Path(path)
+    try:
+        if not file.exists():
+            return
+        if not file.is_file():
+            raise LookDevError(f"Cannot write {quoted(path)}: it is {'a folder' if file.is_dir() else 'not a file'}.")
+        with file.open("rb") as stream:
+            header = stream.read(len(signature))
+    except OSError as error:
+        raise LookDevError(f"Cannot write {quoted(path)}: {describe_error(error)}.") from error
+    if header not in (signature, b""):
+        raise LookDevError(f"Cannot write {quoted(path)}: it exists and is not a picture in {kind.upper()} format.")
+
+
+def _encode_linear(destination: str | Path, pixels: NDArray[np.floating], kind: str) -> bytes:
+    import OpenImageIO  # slow to import
+
+    height, width, channels = pixels.shape
+    spec = OpenImageIO.ImageSpec(width, height, channels, "float")
+    spec.attribute("compression", "zip")
+    # OpenImageIO's Python API writes to paths only.
+    with tempfile.TemporaryDirectory(prefix="lookdevpt-") as folder:
+        draft = Path(folder, f"picture.{kind}")
+        writer = OpenImageIO.ImageOutput.create(str(draft))
+        written = writer.open(str(draft), spec) and writer.write_image(np.ascontiguousarray(pixels, np.float32))
+        if not (writer.close() and written):
+            raise LookDevError(f"Cannot write {quoted(destination)}: {writer.geterror()}")
+        return draft.read_bytes()

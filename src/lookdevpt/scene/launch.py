@@ -1,0 +1,105 @@
+"""The scene that is open before any file is: a material-preview ball on a pedestal, on a round floor."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from lookdevpt.scene.assemble import assemble
+from lookdevpt.scene.frames import Floats
+from lookdevpt.scene.lathe import arc, lathe, rounded
+from lookdevpt.scene.mesh import MeshPart
+from lookdevpt.scene.model import Image, Scene, Slot, SourceCamera, SourceMaterial, Texture
+
+_PREVIEW, _CORE, _PEDESTAL, _FLOOR = range(4)
+
+_BALL_CENTRE = (0.0, 1.15, 0.0)
+_SHELL_OUTSIDE, _SHELL_INSIDE, _CORE_RADIUS = 0.85, 0.74, 0.66
+_OPENING_DIRECTION = (0.42, 0.42, -0.8)
+_FLOOR_RADIUS = 6.0
+
+
+def launch_scene() -> Scene:
+    ball = _aimed_at(_OPENING_DIRECTION, _BALL_CENTRE)
+    parts = [
+        replace(lathe(_shell_profile(), _PREVIEW, segments=128), transforms=ball),
+        lathe(_stand_profile(), _PREVIEW),
+        replace(lathe(arc((0, 0), _CORE_RADIUS, -90, 90), _CORE), transforms=ball),
+        lathe(_plinth_profile(), _PEDESTAL),
+        _floor(),
+    ]
+    materials = (
+        SourceMaterial(
+            "Preview Material",
+            base_color=(0.72, 0.76, 0.82, 1.0),
+            emissive=(0.0, 0.0, 0.0, 0.0),
+            roughness=0.42,
+            alpha_cutoff=0.33,
+            mesh_count=2,
+        ),
+        SourceMaterial("Core", base_color=(0.95, 0.56, 0.28, 1.0), roughness=0.24, metallic=1.0, mesh_count=1),
+        SourceMaterial("Plinth", base_color=(0.025, 0.027, 0.032, 1.0), roughness=0.35, mesh_count=1),
+        SourceMaterial("Floor", roughness=0.7, textures={Slot.BASE_COLOR: Texture(_floor_image())}, mesh_count=1),
+    )
+    return Scene("", assemble(parts), materials, (_camera(),))
+
+
+def _shell_profile() -> Floats:
+    """A hollow ball, open at the top, with a rounded lip and a groove around the opening."""
+    groove_at, groove_radius, lip_at = 30.0, 0.028, 50.0
+    groove_half = math.degrees(groove_radius / _SHELL_OUTSIDE)
+    half_thickness = (_SHELL_OUTSIDE - _SHELL_INSIDE) / 2
+    return np.concatenate(
+        [
+            arc((0, 0), _SHELL_OUTSIDE, -90, groove_at - groove_half, steps=48),
+            arc(_polar(_SHELL_OUTSIDE, groove_at), groove_radius, groove_at - 91, groove_at - 269, steps=8),
+            arc((0, 0), _SHELL_OUTSIDE, groove_at + groove_half, lip_at, steps=8),
+            arc(_polar(_SHELL_INSIDE + half_thickness, lip_at), half_thickness, lip_at, lip_at + 180, steps=14),
+            arc((0, 0), _SHELL_INSIDE, lip_at, -90, steps=20),
+        ]
+    )
+
+
+def _stand_profile() -> Floats:
+    corners = [(0.72, 0.1), (0.72, 0.19), (0.3, 0.25), (0.46, 0.38), (0.46, 0.44)]
+    return rounded(corners, [0.035, 0.04, 0.03])
+
+
+def _plinth_profile() -> Floats:
+    return rounded([(0.92, 0.0), (0.92, 0.1), (0.0, 0.1)], [0.025])
+
+
+def _floor() -> MeshPart:
+    disc = lathe(np.array([[_FLOOR_RADIUS, 0, 0, 1], [0, 0, 0, 1]]), _FLOOR, segments=128)
+    return replace(disc, uvs=disc.positions[:, [0, 2]] * (1, -1))
+
+
+def _floor_image() -> Image:
+    """One unit of floor: four squares in two greys, with a fine line around them."""
+    size = 256
+    half = np.arange(size) < size // 2
+    grey = np.where(half[:, None] == half, 112, 102)
+    grey[[0, -1], :] = grey[:, [0, -1]] = 84
+    pixels = np.full((size, size, 4), 255, np.uint8)
+    pixels[..., :3] = grey[..., None]
+    return Image("#floor", pixels)
+
+
+def _camera() -> SourceCamera:
+    position, target = (0.0, 2.75, -4.3), (0.0, 0.9, 0.0)
+    x, y, z = np.subtract(target, position).tolist()
+    return SourceCamera("Preview", position, math.atan2(x, z), math.atan2(y, math.hypot(x, z)), fov_degrees=36.0)
+
+
+def _polar(radius: float, degrees: float) -> tuple[float, float]:
+    return radius * math.cos(math.radians(degrees)), radius * math.sin(math.radians(degrees))
+
+
+def _aimed_at(direction: tuple[float, float, float], origin: tuple[float, float, float]) -> Floats:
+    """One transform, which turns +Y to `direction` and leaves a lathe's seam underneath."""
+    y = np.array(direction) / np.linalg.norm(direction)
+    x = np.cross(y, (0.0, -1.0, 0.0))
+    x /= np.linalg.norm(x)
+    transform = np.eye(4)
+    transform[:3] = np.column_stack([x, y, np.cross(x, y), origin])
+    return transform[None]

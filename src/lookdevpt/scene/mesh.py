@@ -1,0 +1,112 @@
+"""One material's triangles in their own space, and the filling in of what a file left out."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lookdevpt.scene import frames
+from lookdevpt.scene.frames import Floats, Indices
+
+MAX_COORDINATE = 1e18  # Embree ignores triangles that reach much further
+
+
+@dataclass(frozen=True, eq=False)
+class MeshPart:
+    """Arrays are as in Geometry. Triangles wind so that the usual cross product of their edges is their normal."""
+
+    positions: Floats
+    triangles: Indices
+    material: int = 0
+    normals: Floats | None = None  # flat where absent
+    uvs: Floats | None = None
+    tangents: Floats | None = None  # generated where absent; ignored without normals
+    colors: Floats | None = None  # RGB or RGBA
+    transforms: Floats | None = None  # (instances, 4, 4), acting on column vectors; absent for one, unmoved
+
+    @property
+    def instance_count(self) -> int:
+        return 1 if self.transforms is None else len(self.transforms)
+
+    def with_vertices(self, kept: Indices, triangles: Indices) -> "MeshPart":
+        """The part with the vertices at `kept`, which `triangles` index."""
+        names = ("positions", "normals", "uvs", "tangents", "colors")
+        arrays = {name: values[kept] for name in names if (values := getattr(self, name)) is not None}
+        return replace(self, triangles=triangles, **arrays)
+
+
+def in_range(positions: Floats) -> NDArray[np.bool_]:
+    """Which points are finite and near enough to trace."""
+    return np.asarray((np.abs(positions) <= MAX_COORDINATE).all(axis=-1))
+
+
+def used_vertices(triangles: Indices, vertex_count: int) -> tuple[Indices, Indices]:
+    """The vertices that the triangles use, in order, and the triangles renumbered to match."""
+    if vertex_count > 8 * triangles.size:  # a small piece of a shared pool should not cost the pool's size
+        kept, renumbered = np.unique(triangles, return_inverse=True)
+        return kept, renumbered.reshape(-1, 3)
+    used = np.zeros(vertex_count, bool)
+    used[triangles] = True
+    return np.flatnonzero(used), (np.cumsum(used, dtype=np.uint32) - np.uint32(1))[triangles]
+
+
+def without_bad_triangles(part: MeshPart) -> MeshPart:
+    """Drops the triangles that have a corner out of range, and the vertices that nothing then uses."""
+    good = in_range(part.positions)
+    triangles = part.triangles if good.all() else part.triangles[good[part.triangles].all(axis=1)]
+    kept, triangles = used_vertices(triangles, len(good))
+    return replace(part, triangles=triangles) if len(kept) == len(good) else part.with_vertices(kept, triangles)
+
+
+def completed(part: MeshPart) -> MeshPart:
+    """The part with finite UVs and colours, unit normals and tangents, whatever it came with."""
+    part = _with_normals(part)
+    uvs = np.zeros((len(part.positions), 2), np.float32) if part.uvs is None else _finite(part.uvs, 0.0)
+    colors = None
+    if part.colors is not None:
+        colors = np.ones((len(part.positions), 4), np.float32)
+        colors[:, : part.colors.shape[1]] = _finite(part.colors, 1.0).clip(0, 1)
+    return _with_tangents(replace(part, uvs=uvs, colors=colors))
+
+
+def _finite(values: Floats, substitute: float) -> Floats:
+    return np.where(np.abs(values) <= MAX_COORDINATE, values, substitute).astype(np.float32, copy=False)
+
+
+def _with_normals(part: MeshPart) -> MeshPart:
+    if part.normals is None:
+        normals = np.repeat(frames.face_normals(part.positions, part.triangles), 3, axis=0)
+        normals[frames.is_zero(normals)] = frames.UP
+        unshared = part.with_vertices(part.triangles.ravel(), np.arange(part.triangles.size).reshape(-1, 3))
+        return replace(unshared, normals=normals, tangents=None)
+    normals = frames.unit(part.normals)
+    if (broken := frames.is_zero(normals)).any():
+        normals[broken] = frames.smooth_normals(part.positions, part.triangles)[broken]
+    return replace(part, normals=normals)
+
+
+def _with_tangents(part: MeshPart) -> MeshPart:
+    assert part.normals is not None and part.uvs is not None
+    if part.tangents is not None and not frames.is_zero(frames.unit(part.tangents[:, :3])).all():
+        directions = frames.perpendicular(part.tangents[:, :3], part.normals)
+        signs = np.where(part.tangents[:, 3] < 0, -1, 1).astype(np.float32)
+        return replace(part, tangents=np.column_stack([directions, signs]))
+    directions, signs = frames.face_tangents(part.positions, part.normals, part.uvs, part.triangles)
+    part = _split_at_mirror_seams(part, signs)
+    assert part.normals is not None
+    return replace(part, tangents=frames.smooth_tangents(part.normals, part.triangles, directions, signs))
+
+
+def _split_at_mirror_seams(part: MeshPart, signs: Floats) -> MeshPart:
+    """Where a texture is mirrored the two sides' tangents would cancel, so each side gets its own vertices."""
+    count = len(part.positions)
+    positive, negative = np.zeros((2, count), bool)
+    positive[part.triangles[signs > 0]] = True
+    negative[part.triangles[signs < 0]] = True
+    seam = np.flatnonzero(positive & negative)
+    if not len(seam):
+        return part
+    twins = np.arange(count)
+    twins[seam] = count + np.arange(len(seam))
+    triangles = np.where((signs < 0)[:, None], twins[part.triangles], part.triangles)
+    return part.with_vertices(np.concatenate([np.arange(count), seam]), triangles)

@@ -1,0 +1,62 @@
+"""How every reader finds its file and words a failure."""
+
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from lookdevpt.errors import LookDevError
+from lookdevpt.storage import describe_error, find_file, is_url
+
+
+class UnreadableError(Exception):
+    """Why a file cannot be used, as a clause. `reading` adds the file's name."""
+
+
+class Warnings:
+    """What an importer skipped or mended: each sentence once, and no more of them than a person would read."""
+
+    _MOST = 100
+
+    def __init__(self) -> None:
+        self._sentences: dict[str, None] = {}
+
+    def add(self, sentence: str) -> None:
+        self._sentences[sentence] = None
+
+    def sentences(self) -> tuple[str, ...]:
+        sentences = tuple(self._sentences)
+        surplus = len(sentences) - self._MOST
+        return (*sentences[: self._MOST], f"Further warnings not shown: {surplus:,}.") if surplus > 0 else sentences
+
+
+@contextmanager
+def reading(kind: str, path: str | Path) -> Iterator[None]:
+    try:
+        yield
+    except (UnreadableError, OSError) as error:
+        raise LookDevError(f"Cannot load the {kind} {quoted(path)}: {describe_error(error)}.") from error
+    except MemoryError as error:
+        raise LookDevError(f"Cannot load the {kind} {quoted(path)}: there is not enough memory.") from error
+
+
+def locate(path: str | Path, suffixes: Collection[str]) -> Path:
+    """The absolute path of a file that exists, has one of the suffixes and is not empty."""
+    if is_url(str(path)):
+        raise UnreadableError("URLs are never fetched")
+    found = find_file(str(path), Path())
+    if found is None:
+        raise UnreadableError("it is a folder" if str(path) and Path(path).is_dir() else "there is no such file")
+    if found.suffix.lower() not in suffixes:
+        kind = f"{quoted(found.suffix.lower())} files" if found.suffix else "files without an extension"
+        raise UnreadableError(f"{kind} are not supported; use {', '.join(suffixes)}")
+    if found.stat().st_size == 0:
+        raise UnreadableError("the file is empty")
+    return found
+
+
+def quoted(text: str | Path, limit: int = 300) -> str:
+    """A name from a user or a file, safe to print: no control characters, and not endless."""
+    text = str(text)
+    if len(text) > limit:
+        text = f"{text[: limit // 2]}...{text[-limit // 2 :]}"
+    return "'" + "".join(letter if letter.isprintable() else repr(letter)[1:-1] for letter in text) + "'"
