@@ -14,7 +14,7 @@ from lookdevpt.scene.reading import UnreadableError, quoted
 from lookdevpt.storage import describe_error, find_file, is_url
 
 MAX_FILE_BYTES = 2**32  # all that a GLB's header can describe
-SUPPORTED_EXTENSIONS = frozenset({"KHR_materials_emissive_strength", "KHR_mesh_quantization"})
+SUPPORTED_EXTENSIONS = frozenset({"KHR_materials_emissive_strength", "KHR_materials_specular", "KHR_mesh_quantization"})
 
 
 class Container:

@@ -29,6 +29,9 @@ def read_materials(
     converted = []
     for index, material in enumerate(materials):
         name = material.name or f"Material {index}"
+        specular = material.extensions.specular
+        if specular.specular_texture or specular.specular_color_texture or specular.specular_color_factor != (1, 1, 1):
+            warn("Of KHR_materials_specular only the factor is used: its colour and textures are ignored.")
         textures, missing = _bind(document, slots[index], images, name, warn)
         converted.append(_convert(material, name, textures, missing, mesh_counts.get(index, 0)))
     return tuple(converted)
@@ -96,6 +99,7 @@ def _convert(
         emissive=(emissive[0], emissive[1], emissive[2], 1.0),
         roughness=_clamp(pbr.roughness_factor),
         metallic=_clamp(pbr.metallic_factor),
+        specular=_clamp(material.extensions.specular.specular_factor),
         occlusion_strength=_clamp(material.occlusion_texture.strength) if material.occlusion_texture else 1.0,
         normal_strength=material.normal_texture.scale if material.normal_texture else 1.0,
         alpha_cutoff=_clamp(material.alpha_cutoff),

@@ -100,7 +100,15 @@ class EmissiveStrength(Object):
     emissive_strength: FiniteFloat = 1.0
 
 
+class Specular(Object):
+    specular_factor: FiniteFloat = 1.0
+    specular_texture: TextureInfo | None = None
+    specular_color_factor: tuple[FiniteFloat, FiniteFloat, FiniteFloat] = (1.0, 1.0, 1.0)
+    specular_color_texture: TextureInfo | None = None
+
+
 class MaterialExtensions(Object):
+    specular: Specular = Field(default_factory=Specular, alias="KHR_materials_specular")
     emission: EmissiveStrength = Field(default_factory=EmissiveStrength, alias="KHR_materials_emissive_strength")
 
 
