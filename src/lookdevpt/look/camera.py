@@ -1,0 +1,107 @@
+"""The camera, in the left-handed, Y-up world."""
+
+import math
+from typing import Annotated, Self
+
+from lookdevpt.look.history import Change
+from lookdevpt.look.section import Section
+from lookdevpt.look.settings import LARGEST_NUMBER, Number, Vector
+from lookdevpt.scene.model import Vec3
+
+PITCH_LIMIT = math.radians(83)
+_TURN = (-math.pi, math.pi)
+
+
+class Camera(Section):
+    raises = Change.CAMERA_MOTION
+
+    position: Annotated[Vec3, Vector("Where the camera is: [x, y, z] in world units.")] = (0.0, 0.4, -5.0)
+    yaw: Annotated[
+        float,
+        Number("Heading: 0 looks along +Z and positive turns right.", unit="radians", widget="angle", slider=_TURN),
+    ] = 0.0
+    pitch: Annotated[
+        float,
+        Number(
+            "Positive looks up.",
+            -PITCH_LIMIT,
+            PITCH_LIMIT,
+            stored=(-math.pi / 2, math.pi / 2),
+            unit="radians",
+            widget="angle",
+        ),
+    ] = 0.0
+    roll: Annotated[
+        float,
+        Number("Positive leans the top of the camera to its right.", unit="radians", widget="angle", slider=_TURN),
+    ] = 0.0
+    fov_degrees: Annotated[
+        float,
+        Number(
+            "Vertical field of view.",
+            1,
+            170,
+            stored=(0.01, 179),
+            unit="degrees",
+            label="Field of View",
+            raises=Change.PROJECTION,
+        ),
+    ] = 60.0
+    aperture_radius: Annotated[
+        float,
+        Number(
+            "Lens radius for depth of field: 0 keeps everything sharp, and 1% of focusDistance blurs clearly.",
+            0,
+            unit="world units",
+            slider=(0, 0.5),
+        ),
+    ] = 0.0
+    focus_distance: Annotated[
+        float,
+        Number(
+            "Distance along the view direction to the plane that is sharp.",
+            1 / LARGEST_NUMBER,
+            unit="world units",
+            slider=(0.01, 100),
+        ),
+    ] = 5.0
+    base_move_speed: Annotated[
+        float, Number("Flying speed in the editor.", 0.1, 100, unit="world units a second", raises=Change.NONE)
+    ] = 17.0
+    fast_move_speed: Annotated[
+        float,
+        Number(
+            "Flying speed with Shift held; at least baseMoveSpeed.",
+            0.1,
+            200,
+            unit="world units a second",
+            raises=Change.NONE,
+        ),
+    ] = 58.2
+
+    def basis(self) -> tuple[Vec3, Vec3, Vec3]:
+        """The unit vectors right, up and forward."""
+        sin_yaw, cos_yaw = math.sin(self.yaw), math.cos(self.yaw)
+        sin_pitch, cos_pitch = math.sin(self.pitch), math.cos(self.pitch)
+        sin_roll, cos_roll = math.sin(self.roll), math.cos(self.roll)
+        forward = (sin_yaw * cos_pitch, sin_pitch, cos_yaw * cos_pitch)
+        right = (cos_yaw, 0.0, -sin_yaw)
+        up = (-sin_yaw * sin_pitch, cos_pitch, -cos_yaw * sin_pitch)
+        return combined(cos_roll, right, -sin_roll, up), combined(cos_roll, up, sin_roll, right), forward
+
+    def depth_of(self, point: Vec3) -> float:
+        """How far the point lies along the view direction."""
+        return dot(combined(1, point, -1, self.position), self.basis()[2])
+
+    def stored(self) -> Self:
+        """With every value brought into the range that a project can hold."""
+        settings = self.settings()
+        return self.updated({key: settings[key].as_stored().read(v, key, []) for key, v in self.to_json().items()})
+
+
+def combined(a: float, u: Vec3, b: float, v: Vec3) -> Vec3:
+    return a * u[0] + b * v[0], a * u[1] + b * v[1], a * u[2] + b * v[2]
+
+
+def dot(u: Vec3, v: Vec3) -> float:
+    return u[0] * v[0] + u[1] * v[1] + u[2] * v[2]

@@ -1,0 +1,96 @@
+"""What differs between two Looks: as change bits for the renderer, and as a list for a person."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from lookdevpt.look.history import Change, Domain, cleared_domains
+from lookdevpt.look.look import Look
+from lookdevpt.look.materials import SLOT_KEYS, Material, Variant
+from lookdevpt.look.section import Group, Section
+from lookdevpt.look.settings import Setting
+from lookdevpt.look.wording import printable, quoted
+
+__all__ = ["Change", "Difference", "Domain", "changes_between", "cleared_domains", "differences"]
+
+
+@dataclass(frozen=True)
+class Difference:
+    """One changed setting. All three texts are safe to print in a terminal."""
+
+    setting: str
+    old: str
+    new: str
+
+    def __str__(self) -> str:
+        return f"{self.setting}: {self.old} -> {self.new}"
+
+
+def changes_between(old: Look, new: Look) -> Change:
+    if old.view.focus_mode == new.view.focus_mode == "normal":  # the selection does not show
+        old = old.changed(view=old.view.changed(selected_material=new.view.selected_material))
+    change = _raised(old, new)
+    if len(old.materials) != len(new.materials):
+        return change | Change.MATERIAL
+    for before, after in zip(old.materials, new.materials, strict=True):
+        if before is not after and before != after:
+            change |= Change.MATERIAL | _raised(before, after)
+    return change
+
+
+def differences(old: Look, new: Look) -> list[Difference]:
+    found = list(_described(old, new, ""))
+    if old.scene_path != new.scene_path or len(old.materials) != len(new.materials):
+        found.append(Difference("materials", f"{len(old.materials)} in use", f"replaced by {len(new.materials)}"))
+    else:
+        for index, (before, after) in enumerate(zip(old.materials, new.materials, strict=True)):
+            found += _material_differences(before, after, f"material {index} {quoted(after.name)} ")
+    return found + list(_variant_differences(old.variants, new.variants))
+
+
+def _changed_settings(old: Section, new: Section, prefix: str = "") -> Iterator[tuple[str, Setting, Any, Any]]:
+    if old is new:
+        return
+    for key, setting in old.settings().items():
+        before, after = getattr(old, setting.name), getattr(new, setting.name)
+        if isinstance(setting, Group):
+            yield from _changed_settings(before, after, f"{prefix}{key}.")
+        elif before != after:
+            yield prefix + key, setting, before, after
+
+
+def _raised(old: Section, new: Section) -> Change:
+    change = Change.NONE
+    for _, setting, _, _ in _changed_settings(old, new):
+        change |= setting.raises or Change.NONE
+    return change
+
+
+def _shown(value: object) -> str:
+    """Paths are shown whole, since a person approves by them."""
+    return (printable(value) or "(none)") if isinstance(value, str) else quoted(value)
+
+
+def _described(old: Section, new: Section, prefix: str) -> Iterator[Difference]:
+    for path, setting, before, after in _changed_settings(old, new, prefix):
+        yield Difference(path, _shown(setting.write(before)), _shown(setting.write(after)))
+
+
+def _material_differences(old: Material, new: Material, prefix: str) -> Iterator[Difference]:
+    yield from _described(old, new, prefix)
+    for key, before, after in zip(SLOT_KEYS, old.texture_overrides, new.texture_overrides, strict=True):
+        if before != after:
+            shown = ["(imported)" if override is None else _shown(override) for override in (before, after)]
+            yield Difference(f"{prefix}{key} texture", *shown)
+
+
+def _variant_differences(old: tuple[Variant, ...], new: tuple[Variant, ...]) -> Iterator[Difference]:
+    before, after = ({(v.material_index, v.name): v.material for v in variants} for variants in (old, new))
+    for index, name in before | after:
+        title = f"variant {quoted(name)} of material {index}"
+        if (index, name) not in after:
+            yield Difference(title, "saved", "deleted")
+        elif (index, name) not in before:
+            yield Difference(title, "(none)", "saved")
+        else:
+            yield from _material_differences(before[index, name], after[index, name], f"{title} ")

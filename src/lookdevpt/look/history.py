@@ -1,0 +1,60 @@
+"""The kinds of change that a Look can undergo, and the rendering histories that each one spoils."""
+
+from enum import IntFlag
+
+
+class Domain(IntFlag):
+    """A history that the renderer carries from frame to frame."""
+
+    SURFACE = 1
+    LIGHTING = 2
+    DENOISER = 4
+    TAA = 8
+    ACCUMULATION = 16
+
+
+class Change(IntFlag):
+    """The values are published in the state's change mask."""
+
+    NONE = 0
+    CAMERA_MOTION = 1
+    CAMERA_CUT = 2
+    PROJECTION = 4
+    RESOLUTION = 8
+    MATERIAL = 16
+    LIGHT = 32
+    HDRI = 64
+    GEOMETRY = 128
+    BACKEND = 256
+    QUALITY_PROFILE = 512
+    DENOISER_SETTINGS = 1024
+    MANUAL_RESET = 2048
+    VIEW = 4096
+
+
+_FILTERS = Domain.DENOISER | Domain.TAA
+_SHADING = Domain.LIGHTING | _FILTERS | Domain.ACCUMULATION
+_EVERYTHING = Domain.SURFACE | _SHADING
+
+_CLEARS = {
+    Change.CAMERA_MOTION: Domain.ACCUMULATION,
+    Change.CAMERA_CUT: _EVERYTHING,
+    Change.PROJECTION: _EVERYTHING,
+    Change.RESOLUTION: _EVERYTHING,
+    Change.MATERIAL: _SHADING,
+    Change.LIGHT: _SHADING,
+    Change.HDRI: _SHADING,
+    Change.GEOMETRY: _EVERYTHING,
+    Change.BACKEND: _SHADING,
+    Change.QUALITY_PROFILE: _SHADING,
+    Change.DENOISER_SETTINGS: _FILTERS,
+    Change.MANUAL_RESET: _EVERYTHING,
+    Change.VIEW: _FILTERS | Domain.ACCUMULATION,
+}
+
+
+def cleared_domains(change: Change) -> Domain:
+    cleared = Domain(0)
+    for bit in change:
+        cleared |= _CLEARS[bit]
+    return cleared

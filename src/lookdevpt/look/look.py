@@ -1,0 +1,66 @@
+"""The Look, and the one that a scene starts with."""
+
+from typing import Annotated, Self
+
+from lookdevpt.look.camera import Camera
+from lookdevpt.look.denoise import Denoise
+from lookdevpt.look.framing import default_view
+from lookdevpt.look.history import Change
+from lookdevpt.look.lighting import Lighting
+from lookdevpt.look.materials import Material, Variant
+from lookdevpt.look.quality import Quality, RayBudget
+from lookdevpt.look.section import Group, Section
+from lookdevpt.look.settings import FilePath, Integer
+from lookdevpt.look.tracing import PathTracing, Restir
+from lookdevpt.look.viewing import DISPLAY_PRESETS, ColorManagement, Display, View
+from lookdevpt.scene.model import Scene
+
+_CPU_FRAME_TARGET_MS = 100.0
+
+
+class Look(Section):
+    scene_path: Annotated[
+        str, FilePath("The scene file, or empty for the launch scene.", raises=Change.GEOMETRY | Change.MANUAL_RESET)
+    ] = ""
+    environment_path: Annotated[str, FilePath("The environment map, or empty.", raises=Change.HDRI)] = ""
+    seed: Annotated[
+        int,
+        Integer("Chooses the noise.", 0, 2**64 - 1, strict=True, widget="none", raises=Change.MANUAL_RESET),
+    ] = 0
+    camera: Annotated[Camera, Group("Where the picture is taken from.", Camera)] = Camera()
+    lighting: Annotated[Lighting, Group("The sun, sky, environment map and emission.", Lighting)] = Lighting()
+    materials: tuple[Material, ...] = ()  # one for each of the scene's, in its order
+    variants: tuple[Variant, ...] = ()
+    path_tracing: Annotated[PathTracing, Group("How paths are traced and accumulated.", PathTracing)] = PathTracing()
+    quality: Annotated[Quality, Group("The quality profile and the ray budget.", Quality)] = Quality()
+    restir: Annotated[Restir, Group("How samples are reused.", Restir, label="ReSTIR")] = Restir()
+    denoise: Annotated[Denoise, Group("The denoiser.", Denoise)] = Denoise()
+    color: Annotated[ColorManagement, Group("From light to display colours.", ColorManagement)] = ColorManagement()
+    view: Annotated[View, Group("What the viewport shows.", View)] = View()
+    display: Annotated[Display, Group("The picture's size.", Display)] = Display()
+
+    def with_scene(self, scene: Scene) -> Self:
+        """For another scene: its materials and its default view, and no variants."""
+        return self.changed(
+            scene_path=scene.source,
+            materials=tuple(map(Material.imported, scene.materials)),
+            variants=(),
+            view=self.view.changed(selected_material=0),
+        ).with_default_view(scene)
+
+    def with_default_view(self, scene: Scene) -> Self:
+        camera = default_view(scene, self.display.aspect).changed(
+            base_move_speed=self.camera.base_move_speed, fast_move_speed=self.camera.fast_move_speed
+        )
+        return self.changed(camera=camera)
+
+    def with_material(self, index: int, material: Material) -> Self:
+        return self.changed(materials=(*self.materials[:index], material, *self.materials[index + 1 :]))
+
+
+def default_look(scene: Scene, *, gpu: bool) -> Look:
+    preset = "1080p" if gpu else "720p"
+    width, height = DISPLAY_PRESETS[preset]
+    budget = RayBudget() if gpu else RayBudget(target_gpu_ms=_CPU_FRAME_TARGET_MS)
+    look = Look(display=Display(preset=preset, width=width, height=height), quality=Quality(ray_budget=budget))
+    return look.with_scene(scene)

@@ -1,0 +1,103 @@
+"""Materials as a person has edited them, and their saved variants."""
+
+from typing import Annotated, Self
+
+from lookdevpt.look.history import Change
+from lookdevpt.look.section import Section
+from lookdevpt.look.settings import LARGEST_NUMBER, Choice, Color, Flag, Number, Option
+from lookdevpt.scene.model import Slot, SourceMaterial, Vec4
+
+SLOT_KEYS = ("baseColor", "normal", "roughness", "metallic", "occlusion", "emissive")
+SLOT_LABELS = ("Base Color", "Normal", "Roughness", "Metallic", "Occlusion", "Emissive")
+
+# One for each Slot. None shows the imported texture, "" hides it, and a path replaces it.
+Overrides = tuple[str | None, ...]
+NO_OVERRIDES: Overrides = (None,) * len(Slot)
+
+_OPACITY = Change.MATERIAL | Change.GEOMETRY | Change.MANUAL_RESET
+
+
+class Material(Section):
+    raises = Change.MATERIAL
+
+    name: str = ""
+    base_color: Annotated[
+        Vec4,
+        Color("Linear (not sRGB) [red, green, blue, alpha], each normally 0 to 1. Multiplies its texture.", 4),
+    ] = (1.0, 1.0, 1.0, 1.0)
+    emissive: Annotated[
+        Vec4, Color("Emitted light as linear [red, green, blue, strength]. Multiplies its texture.", 4)
+    ] = (0.0, 0.0, 0.0, 0.0)
+    roughness: Annotated[
+        float, Number("From a mirror finish to matte. Multiplies its texture.", 0.02, 1, stored=(0, 1))
+    ] = 0.48
+    metallic: Annotated[float, Number("0 is a dielectric and 1 a metal. Multiplies its texture.", 0, 1)] = 0.0
+    occlusion_strength: Annotated[float, Number("How much the occlusion texture darkens.", 0, 2)] = 1.0
+    normal_strength: Annotated[
+        float, Number("Scales the normal map's bumps.", 0, 2, stored=(-LARGEST_NUMBER, LARGEST_NUMBER))
+    ] = 1.0
+    alpha_cutoff: Annotated[
+        float, Number("With alphaMasked, the alpha below which the surface is cut away.", 0, 1, stored=(0, 2))
+    ] = 0.33
+    alpha_masked: Annotated[
+        bool, Flag("Cut holes where alpha is below alphaCutoff, as for leaves. Wins over alphaBlend.", raises=_OPACITY)
+    ] = False
+    alpha_blend: Annotated[
+        bool, Flag("Make the surface see-through by its alpha, with no refraction.", raises=_OPACITY)
+    ] = False
+    packed_orm: Annotated[
+        bool,
+        Flag(
+            "The roughness texture holds occlusion, roughness and metallic in R, G and B.",
+            key="packedORM",
+            label="Packed ORM",
+        ),
+    ] = False
+    texture_overrides: Overrides = NO_OVERRIDES
+
+    @classmethod
+    def imported(cls, source: SourceMaterial) -> Self:
+        factors = {
+            setting.name: setting.as_stored().read(
+                getattr(source, setting.name), f"{key} of material {source.name!r}", []
+            )
+            for key, setting in cls.settings().items()
+        }
+        return cls(name=source.name, **factors)
+
+    def with_override(self, slot: Slot, override: str | None) -> Self:
+        overrides = list(self.texture_overrides)
+        overrides[slot] = override
+        return self.changed(texture_overrides=tuple(overrides))
+
+
+class Variant(Section):
+    """A named copy of one material's factors and texture overrides."""
+
+    name: str
+    material_index: int
+    material: Material
+
+
+class SlotChoice(Choice):
+    """A texture slot, given by number, key or label."""
+
+    def read(self, given: object, where: str, notes: list[str]) -> str:
+        if isinstance(given, int | float) and not isinstance(given, bool) and given in range(len(Slot)):
+            return SLOT_KEYS[int(given)]
+        if given in [str(slot.value) for slot in Slot]:
+            return SLOT_KEYS[int(str(given))]
+        return super().read(given, where, notes)
+
+    def shape(self) -> dict[str, object]:
+        return {"type": "string"}
+
+    def limits(self) -> str:
+        return f"One of {', '.join(SLOT_KEYS)}, or its number from 0."
+
+
+SLOT_OPTIONS = tuple(Option(SLOT_KEYS[slot], SLOT_LABELS[slot]) for slot in Slot)
+
+
+def slot_of(key: str) -> Slot:
+    return Slot(SLOT_KEYS.index(key))

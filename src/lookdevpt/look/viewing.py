@@ -1,0 +1,86 @@
+"""What the viewport shows, at which size, and how its light becomes display colours."""
+
+from typing import Annotated
+
+from lookdevpt.look.debug_views import DEBUG_VIEWS, DebugViewId
+from lookdevpt.look.history import Change
+from lookdevpt.look.section import Section
+from lookdevpt.look.settings import Choice, Flag, Integer, Number, Option
+
+DISPLAY_PRESETS = {"720p": (1280, 720), "1080p": (1920, 1080), "4k": (3840, 2160)}
+
+_ANY_SIZE = (1, 16384)  # the command line and the Python API may ask for sizes that the tool would clamp
+
+
+class ColorManagement(Section):
+    """Applied after accumulation, so a change keeps the samples."""
+
+    exposure: Annotated[float, Number("Each +1 doubles the brightness.", -12, 12, unit="stops")] = 0.0
+    gamma: Annotated[float, Number("The display's power curve, applied last.", 0.8, 4)] = 2.2
+    tone_mapper: Annotated[
+        str,
+        Choice(
+            "How bright values are fitted to the display: aces is filmic, reinhard is soft, and none clips at 1.",
+            (
+                Option("aces", "ACES", ("ACES", "Aces", "")),
+                Option("none", "None", ("None", "raw")),
+                Option("reinhard", "Reinhard", ("Reinhard",)),
+            ),
+        ),
+    ] = "aces"
+
+
+class View(Section):
+    raises = Change.VIEW
+
+    debug_view: Annotated[
+        int,
+        DebugViewId(
+            "What to show: 0 is the finished picture, 1 base colour, 2 normals, 4 roughness, 5 metallic. "
+            "list_debug_views has them all; their labels and keys are accepted too.",
+            0,
+            len(DEBUG_VIEWS) - 1,
+            widget="choice",
+            raises=Change.DENOISER_SETTINGS,
+        ),
+    ] = 0
+    normal_map_y_flip: Annotated[
+        bool,
+        Flag(
+            "True suits glTF and OpenGL normal maps; false inverts green, for DirectX ones.",
+            raises=Change.DENOISER_SETTINGS | Change.VIEW,
+        ),
+    ] = True
+    focus_mode: Annotated[
+        str,
+        Choice(
+            "isolate blacks out every material but the selected one, and dim darkens them.",
+            (
+                Option("normal", "Normal", ("Normal", "")),
+                Option("isolate", "Isolate", ("Isolate",)),
+                Option("dim", "Dim", ("Dim",)),
+            ),
+        ),
+    ] = "normal"
+    selected_material: Annotated[
+        int, Integer("The index of the material in focus, from list_materials.", 0, widget="none")
+    ] = 0
+
+
+class Display(Section):
+    raises = Change.RESOLUTION | Change.MANUAL_RESET
+
+    preset: Annotated[
+        str,
+        Choice(
+            "720p is 1280 x 720, 1080p is 1920 x 1080 and 4k is 3840 x 2160.",
+            (Option("720p", "720p"), Option("1080p", "1080p"), Option("4k", "4K", ("4K",))),
+            raises=Change.NONE,
+        ),
+    ] = "1080p"
+    width: Annotated[int, Integer("The picture's width.", 320, 7680, stored=_ANY_SIZE, unit="pixels")] = 1920
+    height: Annotated[int, Integer("The picture's height.", 240, 4320, stored=_ANY_SIZE, unit="pixels")] = 1080
+
+    @property
+    def aspect(self) -> float:
+        return self.width / self.height
