@@ -1,0 +1,1 @@
+"""The denoisers: our own spatiotemporal filter, and the neural ones."""

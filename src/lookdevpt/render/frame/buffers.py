@@ -1,0 +1,137 @@
+"""The per-pixel records that tracing hands to the later passes. Each is eight words, read in one packet load."""
+
+from dataclasses import dataclass
+
+from lookdevpt.render.arrays import Bool, Color, Float, UInt32, Vector3f, dr, read_record
+from lookdevpt.render.packing import (
+    bits_of,
+    float_of,
+    pack_direction,
+    pack_fractions,
+    pack_magnitudes,
+    pack_reflectance,
+    unpack_direction,
+    unpack_fractions,
+    unpack_magnitudes,
+    unpack_reflectance,
+)
+from lookdevpt.render.shading.bsdf import Split
+from lookdevpt.render.shading.surface import Surface
+
+RECORD = 8
+
+
+@dataclass
+class Guide:
+    """A pixel's first hit, enough to shade it again. A record of zeros is a miss."""
+
+    found: Bool
+    surface: Surface  # without its material index
+    to_viewer: Vector3f
+
+    def pack(self) -> list[UInt32]:
+        surface = self.surface
+        offset_exponent = (bits_of(surface.offset) + 0x7FFFFF) >> 23  # rounded up to a power of two
+        return [
+            *(bits_of(dr.select(self.found, value, 0.0)) for value in surface.position),
+            pack_direction(surface.normal),
+            pack_direction(surface.face_normal, 12) | (offset_exponent << 24),
+            pack_reflectance(surface.base_color) | (UInt32(self.found) << 31),
+            pack_fractions([surface.roughness, surface.metallic, surface.specular, surface.occlusion], 8),
+            pack_direction(self.to_viewer),
+        ]
+
+    @staticmethod
+    def unpack(words: list[UInt32]) -> "Guide":
+        roughness, metallic, specular, occlusion = unpack_fractions(words[6], 8, 4)
+        surface = Surface(
+            position=Vector3f([float_of(word) for word in words[:3]]),
+            face_normal=unpack_direction(words[4], 12),
+            normal=unpack_direction(words[3]),
+            offset=float_of((words[4] >> 24) << 23),
+            material=UInt32(0),
+            base_color=unpack_reflectance(words[5]),
+            roughness=roughness,
+            metallic=metallic,
+            specular=specular,
+            occlusion=occlusion,
+        )
+        return Guide((words[5] >> 31) == 1, surface, unpack_direction(words[7]))
+
+    @staticmethod
+    def read(buffer: UInt32, pixel: UInt32, active: Bool = True) -> "Guide":
+        return Guide.unpack(read_record(buffer, pixel, RECORD, active))
+
+
+@dataclass
+class Appearance:
+    """What a pixel shows without noise."""
+
+    emission: Color  # or the background
+    albedo: Split
+    normal_texel: Color
+    focus: Float  # the material focus mode's scale for everything in the pixel
+    material: UInt32
+
+    def pack(self) -> list[UInt32]:
+        return [
+            *map(bits_of, self.emission),
+            pack_reflectance(self.albedo.diffuse),
+            pack_reflectance(self.albedo.specular),
+            pack_fractions(list(self.normal_texel), 10),
+            bits_of(self.focus),
+            self.material,
+        ]
+
+    @staticmethod
+    def read(buffer: UInt32, pixel: UInt32) -> "Appearance":
+        words = read_record(buffer, pixel, RECORD)
+        return Appearance(
+            Color([float_of(word) for word in words[:3]]),
+            Split(unpack_reflectance(words[3]), unpack_reflectance(words[4])),
+            Color(unpack_fractions(words[5], 10, 3)),
+            float_of(words[6]),
+            words[7],
+        )
+
+
+@dataclass
+class Signals:
+    """One frame's noisy light in a pixel."""
+
+    direct: Split
+    indirect: Split
+    reflection_distance: Float  # how far the scattered rays went, weighted by their specular share; 0 if unknown
+    hits: Float  # the mean length of the paths
+    dropped: Float  # samples that were not finite
+    clamped: Float  # luminance that the radiance clamp removed
+
+    def light(self) -> Split:
+        return self.direct + self.indirect
+
+    def pack(self) -> list[UInt32]:
+        light = [*self.direct.diffuse, *self.direct.specular, *self.indirect.diffuse, *self.indirect.specular]
+        return pack_magnitudes([*light, self.reflection_distance, self.hits, self.dropped, self.clamped])
+
+    @staticmethod
+    def read(buffer: UInt32, pixel: UInt32) -> "Signals":
+        v = unpack_magnitudes(read_record(buffer, pixel, RECORD))
+        return Signals(Split(Color(v[0:3]), Color(v[3:6])), Split(Color(v[6:9]), Color(v[9:12])), *v[12:])
+
+
+@dataclass
+class Traced:
+    """The buffers of the records above. `guides` is None when no pass would read it."""
+
+    guides: UInt32 | None
+    appearance: UInt32
+    signals: UInt32
+
+    def parts(self, pixel: UInt32) -> tuple[Color, Split]:
+        """The pixel's emitted and scattered light, as the focus mode shows them."""
+        appearance = Appearance.read(self.appearance, pixel)
+        return appearance.emission * appearance.focus, Signals.read(self.signals, pixel).light() * appearance.focus
+
+    def color(self, pixel: UInt32) -> Color:
+        emitted, scattered = self.parts(pixel)
+        return emitted + scattered.total()

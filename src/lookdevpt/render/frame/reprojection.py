@@ -1,0 +1,63 @@
+"""Where last frame's camera saw a point, and whether it saw the same surface there."""
+
+from dataclasses import dataclass
+
+from lookdevpt.render.arrays import Bool, Float, Int32, UInt32, Vector2f, Vector3f, dr
+from lookdevpt.render.camera import Lens
+from lookdevpt.render.frame.buffers import Guide
+from lookdevpt.render.grid import Raster
+
+_PLANE_TOLERANCE = 0.02  # of the distance from the camera
+_LEAST_COSINE = 0.75
+
+
+@dataclass
+class Viewpoint:
+    """A frame's camera and pixels."""
+
+    lens: Lens
+    raster: Raster
+    jitter: Vector2f  # where in its pixel each camera ray went, from the centre
+
+
+@dataclass
+class Past:
+    """The last frame's first hits. Its size may differ from this frame's."""
+
+    valid: Bool
+    viewpoint: Viewpoint
+    guides: UInt32
+
+    def locate(self, point: Vector3f) -> tuple[Vector2f, Bool]:
+        """In that frame's pixels, and whether the point was in front of the camera."""
+        lens = self.viewpoint.lens
+        at, depth = lens.project(point - lens.position)
+        return dr.fmin(dr.fmax(at, -1.0), 2.0) * self.viewpoint.raster.extent(), self.valid & (depth > 0)
+
+    def nearest(self, at: Vector2f, active: Bool) -> tuple[UInt32, Guide]:
+        """The pixel that holds `at`, and its first hit, which is a miss outside the image."""
+        corner = dr.floor(at)
+        pixel, inside = self.viewpoint.raster.pixel_at(Int32(corner.x), Int32(corner.y))
+        return pixel, Guide.read(self.guides, pixel, active & inside)
+
+
+def follow(guide: Guide, centre: Vector2f, now: Viewpoint, past: Past, point: Vector3f) -> tuple[Vector2f, Bool]:
+    """Where the pixel with this `centre` was, if it moves with `point`. A still camera gives `centre` itself."""
+    here, _ = now.lens.project(point - now.lens.position)
+    there, visible = past.locate(point)
+    return there + (centre / now.raster.extent() - here) * past.viewpoint.raster.extent(), visible & guide.found
+
+
+def same_depth(a: Guide, b: Guide, distance: Float) -> Bool:
+    apart = b.surface.position - a.surface.position
+    off_plane = dr.maximum(dr.abs(dr.dot(apart, a.surface.face_normal)), dr.abs(dr.dot(apart, b.surface.face_normal)))
+    return off_plane < _PLANE_TOLERANCE * distance
+
+
+def same_normal(a: Guide, b: Guide) -> Bool:
+    return dr.dot(a.surface.normal, b.surface.normal) > _LEAST_COSINE
+
+
+def same_surface(a: Guide, b: Guide, lens: Lens) -> Bool:
+    distance = dr.norm(0.5 * (a.surface.position + b.surface.position) - lens.position)
+    return a.found & b.found & same_depth(a, b, distance) & same_normal(a, b)

@@ -1,0 +1,173 @@
+"""The frame's path tracing pass: one first hit a pixel, and as many paths from it as the budget allows."""
+
+from dataclasses import dataclass
+
+from lookdevpt.render.arrays import (
+    DEVICE,
+    Bool,
+    Color,
+    Float,
+    Int32,
+    UInt32,
+    dr,
+    luminance,
+    only_where,
+    ratio,
+    write_records,
+)
+from lookdevpt.render.frame.accumulation import Mean
+from lookdevpt.render.frame.buffers import Appearance, Guide, Signals
+from lookdevpt.render.frame.reprojection import Past, Viewpoint, same_surface
+from lookdevpt.render.grid import Grid
+from lookdevpt.render.kernel import kernel
+from lookdevpt.render.lights.direct import SUN, sample_direct
+from lookdevpt.render.packing import BRIGHTEST
+from lookdevpt.render.path_tracer import PIXEL, SCATTER, Depth, FirstHit, camera_cone, trace_first_hit, trace_incoming
+from lookdevpt.render.restir.di import LIGHT_SAMPLES
+from lookdevpt.render.restir.gi import offer_bounce
+from lookdevpt.render.restir.reservoir import Candidates
+from lookdevpt.render.sampling.sobol import Sampler
+from lookdevpt.render.shading.bsdf import Bsdf, Split
+from lookdevpt.render.world.world import World
+
+# Half rate's checkerboard has cells one row high and as wide as the lanes that run together, or it would save nothing.
+_CELL_SHIFT = 5 if DEVICE.is_gpu else 3
+_FARTHEST_REFLECTION = 100.0  # times the distance from the camera; stands in for the sky
+_GI_CHOICE = 20  # sampler decision
+
+
+@dataclass
+class Sampling:
+    seed: UInt32
+    frame: UInt32  # counts from 0 at rest, so that the same Look gets the same samples
+    depth: Depth
+    samples: UInt32
+    most_samples: UInt32
+    paths_a_sample: UInt32
+    noise_threshold: Float  # relative error of the accumulated pixel above which it gets the most samples
+    disocclusion_boost: Float
+    half_rate: Bool
+    jitter_each_pixel: Bool
+    resamples_direct: Bool  # ReSTIR DI adds all but the sun's direct light later
+    clamp: Float  # on a sample's luminance
+
+
+@dataclass
+class Focus:
+    material: UInt32
+    others: Float  # the scale for every other material
+
+
+@dataclass
+class _Sums:
+    direct: Split
+    indirect: Split
+    reflection_distance: Float  # times the weight below
+    specular_weight: Float
+    hits: Float
+    clamped: Float
+    dropped: Float
+    bounces: Candidates
+
+
+@kernel
+def trace(
+    world: World,
+    viewpoint: Viewpoint,
+    grid: Grid,
+    sampling: Sampling,
+    focus: Focus,
+    past: Past,
+    mean: Mean,
+    with_guides: bool,
+    with_gi: bool,
+) -> dict[str, UInt32]:
+    """Buffers of `Guide`, `Appearance` and `Signals` records, and with GI each pixel's new reservoir."""
+    pixel = grid.pixels()
+    sampler = Sampler.start(pixel, sampling.frame, sampling.seed)
+    jitter = dr.select(sampling.jitter_each_pixel, sampler.point(PIXEL) - 0.5, viewpoint.jitter)
+    first = trace_first_hit(world, viewpoint.lens, grid, grid.centre(pixel) + jitter, sampler)
+    surface = first.surface
+    bsdf = Bsdf.at(surface, first.to_viewer, world.albedo)
+    guide_words = Guide(first.found, surface, first.to_viewer).pack()
+    guide = Guide.unpack(guide_words)  # as the later passes will see it
+
+    is_new = ~same_surface(guide, past.nearest(*past.locate(surface.position))[1], viewpoint.lens)
+    paths = dr.select(first.found, _sample_count(sampling, mean, pixel, is_new) * sampling.paths_a_sample, 0)
+    rate = _secondary_weight(sampling, grid, pixel, first, bsdf, is_new)
+    kinds = world.lights.kinds(first.found) & dr.select(sampling.resamples_direct, UInt32(1 << SUN), UInt32(0xFF))
+    light_samples = dr.select(sampling.resamples_direct, Float(LIGHT_SAMPLES), Float(1))
+    cone = camera_cone(viewpoint.lens, grid, first.distance)
+
+    def add_path(number: UInt32, sums: _Sums) -> tuple[UInt32, _Sums]:
+        # Each of a frame's paths follows its own sequence, which stays stratified however many paths other frames had.
+        here = sampler.branch(number + 0x10000)
+        sampled = sample_direct(world.stage, world.lights, surface, bsdf, here, kinds)
+        scattered = bsdf.sample(here.point(SCATTER))
+        incoming = trace_incoming(world, surface, scattered, cone, sampling.depth, here, rate > 0, light_samples)
+        direct = sampled + scattered.weight * (incoming.direct * rate)
+        weight, bounces = scattered.weight, sums.bounces
+        if with_gi:
+            weight, bounces = offer_bounce(bounces, guide, scattered, incoming, rate, here.number(_GI_CHOICE))
+        indirect = weight * (incoming.indirect * (rate * surface.occlusion))
+
+        brightness = luminance(direct.total() + indirect.total())
+        valid = brightness < BRIGHTEST  # false for NaN too
+        scale = dr.minimum(ratio(sampling.clamp, brightness), 1.0)
+        travelled = dr.select(incoming.landed, dr.norm(incoming.position - surface.position), dr.inf)
+        specular = dr.select(rate > 0, luminance(scattered.weight.specular), 0.0)
+        return number + 1, _Sums(
+            sums.direct + dr.select(valid, direct * scale, Split.zero()),
+            sums.indirect + dr.select(valid, indirect * scale, Split.zero()),
+            sums.reflection_distance + specular * dr.minimum(travelled, _FARTHEST_REFLECTION * first.distance),
+            sums.specular_weight + specular,
+            sums.hits + Float(incoming.hits),
+            sums.clamped + dr.select(valid, brightness * (1.0 - scale), 0.0),
+            sums.dropped + Float(~valid),
+            bounces,
+        )
+
+    start = dr.zeros(UInt32, grid.count), dr.zeros(_Sums, grid.count)
+    _, sums = dr.while_loop(start, lambda number, _: number < paths, add_path, mode="symbolic")
+    share = ratio(1.0, Float(paths))
+    signals = Signals(
+        sums.direct * share,
+        sums.indirect * share,
+        ratio(sums.reflection_distance, sums.specular_weight),
+        sums.hits * share,
+        sums.dropped,
+        sums.clamped * share,
+    )
+    in_focus = ~first.found | (surface.material == focus.material)
+    appearance = Appearance(
+        dr.fmin(dr.fmax(first.emission, 0.0), BRIGHTEST),
+        dr.select(first.found, bsdf.albedo, Split.zero()),
+        dr.select(first.found, first.normal_texel, Color(0)),
+        dr.select(in_focus, 1.0, focus.others),
+        dr.select(first.found, surface.material, 0xFFFFFFFF),
+    )
+    records = {"appearance": appearance.pack(), "signals": signals.pack()}
+    if with_guides:
+        records["guides"] = guide_words
+    if with_gi:
+        records["bounces"] = sums.bounces.finish(share).pack()
+    return {name: write_records(words, grid.count, UInt32) for name, words in records.items()}
+
+
+def _sample_count(sampling: Sampling, mean: Mean, pixel: UInt32, is_new: Bool) -> UInt32:
+    """Decided by earlier frames alone, so that this frame's estimate stays unbiased."""
+    extra = sampling.most_samples - sampling.samples
+    noisy = only_where(
+        (extra > 0) & (mean.frames > 0), lambda: mean.relative_error(pixel) > sampling.noise_threshold, Bool(False)
+    )
+    boosted = dr.minimum(UInt32(dr.ceil(sampling.disocclusion_boost)), extra)
+    return sampling.samples + dr.select(noisy, extra, dr.select(is_new & (mean.frames == 0), boosted, 0))
+
+
+def _secondary_weight(sampling: Sampling, grid: Grid, pixel: UInt32, first: FirstHit, bsdf: Bsdf, is_new: Bool) -> Float:
+    """1, or at half rate 2 and 0 by turns. Pixels that the denoiser could not fill in are exempt."""
+    x, y = grid.coordinates(pixel)
+    its_turn = (((x >> _CELL_SHIFT) + y + Int32(sampling.frame)) & 1) == 0
+    glossy = (first.surface.roughness < 0.15) | (luminance(bsdf.albedo.specular) > luminance(bsdf.albedo.diffuse))
+    exempt = is_new | glossy | ~first.opaque | (first.surface.metallic > 0.5)
+    return dr.select(sampling.half_rate & ~exempt, dr.select(its_turn, Float(2), Float(0)), 1.0)

@@ -1,0 +1,69 @@
+"""The pixels of an image, as the lanes of a kernel."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+from lookdevpt.render.arrays import Bool, Float, Int32, UInt32, Vector2f, dr, uniform
+
+Size = tuple[int, int]
+
+
+@dataclass
+class Raster:
+    """An image's size as data. Pixels are numbered in reading order."""
+
+    width: UInt32
+    height: UInt32
+
+    def coordinates(self, pixel: UInt32) -> tuple[Int32, Int32]:
+        # Through floats, since CPUs have no vector integer division. The estimate is off by one at most.
+        width = Int32(self.width)
+        y = Int32(Float(Int32(pixel)) / Float(width))
+        x = Int32(pixel) - y * width
+        carry = dr.select(x < 0, Int32(-1), dr.select(x >= width, Int32(1), Int32(0)))
+        return x - carry * width, y + carry
+
+    def centre(self, pixel: UInt32) -> Vector2f:
+        """In pixels from the top left."""
+        x, y = self.coordinates(pixel)
+        return Vector2f(Float(x), Float(y)) + 0.5
+
+    def extent(self) -> Vector2f:
+        return Vector2f(Float(Int32(self.width)), Float(Int32(self.height)))
+
+    def pixel_at(self, x: Int32, y: Int32) -> tuple[UInt32, Bool]:
+        """The nearest pixel, and whether (x, y) is inside the image."""
+        near_x, near_y = dr.clip(x, 0, Int32(self.width) - 1), dr.clip(y, 0, Int32(self.height) - 1)
+        return UInt32(near_y) * self.width + UInt32(near_x), (near_x == x) & (near_y == y)
+
+
+@dataclass
+class Grid(Raster):
+    """The run of pixels that one launch covers: a whole image, or a slice of it."""
+
+    first: UInt32
+    count: int
+
+    def pixels(self) -> UInt32:
+        return dr.arange(UInt32, self.count) + self.first
+
+
+@lru_cache(maxsize=64)
+def raster_of(size: Size) -> Raster:
+    return Raster(uniform(UInt32, size[0]), uniform(UInt32, size[1]))
+
+
+@lru_cache(maxsize=64)
+def slices_of(size: Size, most_pixels: int) -> tuple[Grid, ...]:
+    """The image in nearly equal runs, each starting on a SIMD boundary."""
+    total = size[0] * size[1]
+    pieces = -(-total // most_pixels)
+    step = -(-total // (pieces * 32)) * 32
+    return tuple(
+        Grid(uniform(UInt32, size[0]), uniform(UInt32, size[1]), uniform(UInt32, first), min(step, total - first))
+        for first in range(0, total, step)
+    )
+
+
+def whole(size: Size) -> Grid:
+    return slices_of(size, size[0] * size[1])[0]

@@ -1,0 +1,1 @@
+"""The light sources, and next-event estimation over them."""

@@ -1,0 +1,67 @@
+"""Direct light by both strategies: sampling the lights, and finding them with a scattered ray."""
+
+from dataclasses import dataclass
+
+from lookdevpt.render.arrays import Bool, Color, Float, UInt32, Vector3f, dr, luminance, only_where, ratio
+from lookdevpt.render.lights.emitters import Emitters
+from lookdevpt.render.lights.environment import Environment
+from lookdevpt.render.lights.sample import LightSample, power_heuristic
+from lookdevpt.render.lights.sun import Sun
+from lookdevpt.render.sampling.sobol import Sampler
+from lookdevpt.render.shading.bsdf import Bsdf, Split
+from lookdevpt.render.shading.surface import Surface
+from lookdevpt.render.world.stage import Stage
+
+SUN, ENVIRONMENT, EMITTERS = 0, 1, 2
+_LIGHT, _EMITTER_POINT = 10, 11  # sampler decisions
+
+
+@dataclass
+class Lights:
+    sun: Sun
+    environment: Environment
+    emitters: Emitters
+
+    def kinds(self, active: Bool) -> UInt32:
+        """A bit for each kind of light that is worth a shadow ray."""
+        flags = ((SUN, self.sun.shines), (ENVIRONMENT, self.environment.sampled), (EMITTERS, self.emitters.exist))
+        return sum(dr.select(flag & active, UInt32(1 << kind), UInt32(0)) for kind, flag in flags)
+
+    def background(self, direction: Vector3f) -> Color:
+        """What the camera sees where it sees no surface."""
+        return self.environment.evaluate(direction)[0] + self.sun.drawn_disc(direction)
+
+    def from_afar(self, direction: Vector3f, bsdf_density: Float, light_samples: Float, occlusion: Float) -> Color:
+        """The MIS-weighted light that a scattered ray finds on leaving the scene, against so many sky samples."""
+        sky, sky_density = self.environment.evaluate(direction)
+        sun, sun_density = self.sun.evaluate(direction)
+        ambient = sky * power_heuristic(bsdf_density, sky_density * light_samples) + self.sun.drawn_disc(direction)
+        return ambient * occlusion + sun * power_heuristic(bsdf_density, sun_density)
+
+
+def sample_direct(stage: Stage, lights: Lights, surface: Surface, bsdf: Bsdf, sampler: Sampler, kinds: UInt32) -> Split:
+    """Next-event estimation with one shadow ray for each of the `kinds` of light.
+
+    Choosing one kind by power would leave everything in the sun's shadow with a fraction of the sky's samples.
+    """
+    u, origin = sampler.point(_LIGHT), surface.origin()
+
+    def add_next_kind(kinds: UInt32, light: Split) -> tuple[UInt32, Split]:
+        def is_next(kind: int) -> Bool:
+            return (kinds & ((2 << kind) - 1)) == 1 << kind
+
+        def emitter() -> LightSample:
+            return lights.emitters.sample(stage, origin, u.x, sampler.point(_EMITTER_POINT))
+
+        sample = only_where(is_next(SUN), lambda: lights.sun.sample(u), LightSample.none())
+        sample = only_where(is_next(ENVIRONMENT), lambda: lights.environment.sample(u), sample)
+        sample = only_where(is_next(EMITTERS), emitter, sample)
+
+        value, bsdf_density = bsdf.evaluate(sample.direction)
+        weight = ratio(power_heuristic(sample.density, dr.select(sample.seen_by_rays, bsdf_density, 0.0)), sample.density)
+        unshadowed = value * (sample.radiance * weight * dr.select(is_next(ENVIRONMENT), surface.occlusion, 1.0))
+        matters = (luminance(unshadowed.total()) > 0) & (dr.dot(sample.direction, surface.face_normal) > 0)
+        visible = stage.transmittance(surface.ray(sample.direction, sample.distance), matters)
+        return kinds & (kinds - 1), light + unshadowed * visible
+
+    return dr.while_loop((UInt32(kinds), Split.zero()), lambda kinds, _: kinds != 0, add_next_kind, mode="symbolic")[1]

@@ -1,0 +1,139 @@
+"""Emissive triangles and the automatic rectangles, chosen in proportion to their power. Both faces emit."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lookdevpt.render.arrays import (
+    LUMINANCE_WEIGHTS,
+    Bool,
+    Color,
+    Float,
+    UInt32,
+    Vector2f,
+    Vector3f,
+    dr,
+    luminance,
+    only_where,
+    ratio,
+    read_record,
+    uniform,
+    unit_cross,
+    upload,
+)
+from lookdevpt.render.lights.sample import LightSample
+from lookdevpt.render.sampling.distribution import Distributions, build_distributions
+from lookdevpt.render.shading.surface import RELATIVE_OFFSET
+from lookdevpt.render.world.mesh import interpolate
+from lookdevpt.render.world.stage import Stage
+from lookdevpt.scene.model import Slot
+
+_NOT_IN_MESH = 0xFFFFFFFF
+_DARKEST_TEXTURE = 0.01  # the estimate below can miss small bright spots, so no triangle is ruled out
+
+
+@dataclass
+class Spot:
+    """A point on an emitter."""
+
+    position: Vector3f
+    normal: Vector3f
+    radiance: Color
+    density: Float  # per area
+    offset: Float
+    seen_by_rays: Bool
+
+
+@dataclass
+class Emitters:
+    records: Float  # corner, two edges, radiance, density per area, whether textures vary it, ray offset, spare
+    triangles: UInt32  # each emitter's triangle in the mesh
+    choice: Distributions
+    densities: Float  # per area, by mesh triangle
+    exist: Bool
+
+    def pick(self, stage: Stage, u_choice: Float, u_point: Vector2f) -> Spot:
+        index, _ = self.choice.sample(u_choice)
+        barycentric = _uniform_barycentric(u_point)
+        record = read_record(self.records, index, 16)
+        corner, edge1, edge2, radiance = (Vector3f(record[i : i + 3]) for i in range(0, 12, 3))
+        triangle = dr.gather(UInt32, self.triangles, index)
+
+        def varied() -> Color:
+            corners = stage.shapes.mesh.triangle(triangle)
+            handle = stage.materials.row(corners.material).handles[Slot.EMISSIVE]
+            texel = stage.atlas.bilinear(handle, interpolate(corners.uvs, barycentric), srgb=True)
+            return radiance * texel.xyz * stage.coverage(triangle, barycentric)
+
+        return Spot(
+            corner + edge1 * barycentric.x + edge2 * barycentric.y,
+            unit_cross(edge1, edge2)[0],
+            only_where(record[13] != 0, varied, radiance),
+            record[12],
+            record[14],
+            triangle != _NOT_IN_MESH,
+        )
+
+    def sample(self, stage: Stage, origin: Vector3f, u_choice: Float, u_point: Vector2f) -> LightSample:
+        spot = self.pick(stage, u_choice, u_point)
+        distance = dr.norm(spot.position - origin)
+        direction = ratio(spot.position - origin, distance)
+        cosine = dr.abs(dr.dot(direction, spot.normal))
+        # The shadow ray ends as far from the emitter's plane as a ray would start from it.
+        reach = dr.maximum(distance - ratio(spot.offset + distance * RELATIVE_OFFSET, cosine), 0.0)
+        density = ratio(spot.density * dr.square(distance), cosine)
+        return LightSample(direction, reach, spot.radiance, density, spot.seen_by_rays)
+
+    def density(self, triangle: UInt32, distance: Float, cosine: Float, active: Bool) -> Float:
+        """Per solid angle, with which `sample` picks a point that a ray found."""
+        return ratio(dr.gather(Float, self.densities, triangle, active) * dr.square(distance), dr.abs(cosine))
+
+
+def _uniform_barycentric(u: Vector2f) -> Vector2f:
+    """Uniform on a triangle (Heitz 2019, "A Low-Distortion Map Between Triangle and Square")."""
+    return dr.select(u.y > u.x, Vector2f(0.5 * u.x, u.y - 0.5 * u.x), Vector2f(u.x - 0.5 * u.y, 0.5 * u.y))
+
+
+@dataclass(frozen=True)
+class EmissiveTriangles:
+    """Host arrays with one row an emitter."""
+
+    corners: NDArray[np.floating]
+    radiance: NDArray[np.floating]
+    triangles: NDArray[np.integer]  # in the mesh, or -1
+    varies: NDArray[np.bool_]  # by an emissive texture or by alpha
+
+
+def build_emitters(stage: Stage, emissive: EmissiveTriangles, mesh_triangles: int) -> Emitters:
+    count = len(emissive.corners)
+    corners = emissive.corners.astype(np.float64)
+    edges = corners[:, 1:] - corners[:, :1]
+    area = 0.5 * np.linalg.norm(np.cross(edges[:, 0], edges[:, 1]), axis=1)
+    power = area * (emissive.radiance @ LUMINANCE_WEIGHTS)
+    if emissive.varies.any():
+        power[emissive.varies] *= _mean_texture_brightness(stage, emissive.triangles[emissive.varies])
+    choice, chances = build_distributions(power[None] if count else np.ones((1, 1)))
+    density = np.divide(chances[0, :count], area, out=np.zeros(count), where=area > 0)
+
+    records = np.zeros((max(count, 1), 16), np.float32)
+    offset = np.abs(corners).max(axis=(1, 2)) * RELATIVE_OFFSET
+    columns = [corners[:, 0], edges.reshape(-1, 6), emissive.radiance, density, emissive.varies, offset]
+    records[:count, :15] = np.column_stack(columns)
+    triangles = np.full(len(records), _NOT_IN_MESH, np.uint32)
+    triangles[:count] = emissive.triangles.astype(np.uint32)
+    in_mesh = emissive.triangles >= 0
+    densities = np.zeros(mesh_triangles, np.float32)
+    densities[emissive.triangles[in_mesh]] = density[in_mesh]
+    exist = uniform(Bool, bool(power.any()))
+    return Emitters(upload(Float, records), upload(UInt32, triangles), choice, upload(Float, densities), exist)
+
+
+def _mean_texture_brightness(stage: Stage, triangles: NDArray[np.integer]) -> NDArray[np.float32]:
+    """Each triangle's mean emissive texel, from one lookup as wide as the triangle."""
+    triangle = stage.shapes.mesh.triangle(upload(UInt32, triangles))
+    a, b, c = triangle.uvs
+    width = dr.maximum(dr.maximum(dr.norm(a - b), dr.norm(b - c)), dr.norm(c - a))
+    handle = stage.materials.row(triangle.material).handles[Slot.EMISSIVE]
+    texel = stage.atlas.trilinear(handle, (a + b + c) / 3, dr.log2(0.5 * width + 1e-9), srgb=True)
+    return dr.maximum(luminance(texel.xyz), _DARKEST_TEXTURE).numpy()[: len(triangles)]

@@ -1,0 +1,120 @@
+"""A lat-long environment, importance sampled by luminance (Pharr and Humphreys 2004).
+
+u = atan2(x, z) / 2 pi + 1/2 + turn, and v = acos(y) / pi with 0 at the top.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lookdevpt.render.arrays import (
+    LUMINANCE_WEIGHTS,
+    Bool,
+    Color,
+    Float,
+    Int32,
+    UInt32,
+    Vector2f,
+    Vector3f,
+    dr,
+    ratio,
+    read_record,
+    uniform,
+    upload,
+)
+from lookdevpt.render.lights.sample import LightSample
+from lookdevpt.render.sampling.distribution import Distributions, build_distributions
+from lookdevpt.render.world.bvh import FAR
+
+_MAX_GRID = (512, 1024)  # rows and columns of the sampling grid; finer ones only miss the cache more
+
+
+@dataclass
+class RadianceMap:
+    texels: Float  # RGB and a spare word
+    size: Vector2f
+    rows: Distributions
+    columns: Distributions  # one for each row of the grid
+    densities: Float  # of each grid cell, per unit of u times v
+    grid: Vector2f
+    is_lit: Bool
+
+    def lookup(self, uv: Vector2f) -> Color:
+        position = uv * self.size - 0.5
+        corner = dr.floor(position)
+        blend = position - corner
+        x, y, width, height = Int32(corner.x), Int32(corner.y), Int32(self.size.x), Int32(self.size.y)
+        left, right = dr.select(x < 0, width - 1, x), dr.select(x + 1 < width, x + 1, 0)
+
+        def along(row: Int32) -> Color:
+            start = dr.clip(row, 0, height - 1) * width
+            a, b = (Color(read_record(self.texels, UInt32(start + column), 4)[:3]) for column in (left, right))
+            return dr.lerp(a, b, blend.x)
+
+        return dr.lerp(along(y), along(y + 1), blend.y)
+
+    def density(self, column: UInt32, row: UInt32, sine: Float) -> Float:
+        """Per solid angle, in a grid cell where the polar angle has this sine."""
+        return ratio(dr.gather(Float, self.densities, row * UInt32(self.grid.x) + column), 2 * math.pi**2 * sine)
+
+
+@dataclass
+class Environment:
+    map: RadianceMap
+    intensity: Float
+    turn: Float  # the rotation, in whole turns
+    sampled: Bool
+
+    def sample(self, u: Vector2f) -> LightSample:
+        row, down = self.map.rows.sample(u.y)
+        column, across = self.map.columns.sample(u.x, row)
+        uv = Vector2f(Float(column) + across, Float(row) + down) / self.map.grid
+        sin_polar, cos_polar = dr.sincos(dr.pi * uv.y)
+        sin_azimuth, cos_azimuth = dr.sincos(dr.two_pi * (uv.x - 0.5 - self.turn))
+        direction = Vector3f(sin_polar * sin_azimuth, cos_polar, sin_polar * cos_azimuth)
+        radiance = self.map.lookup(uv) * self.intensity
+        return LightSample(direction, Float(FAR), radiance, self.map.density(column, row, sin_polar), Bool(True))
+
+    def evaluate(self, direction: Vector3f) -> tuple[Color, Float]:
+        """Radiance from `direction`, and the density with which light sampling picks it."""
+        sine = dr.sqrt(dr.square(direction.x) + dr.square(direction.z))
+        u = dr.atan2(direction.x, direction.z) * dr.inv_two_pi + 0.5 + self.turn
+        # fmin and fmax also turn a NaN into an index that is safe to read.
+        uv = dr.fmin(dr.fmax(Vector2f(u - dr.floor(u), dr.atan2(sine, direction.y) * dr.inv_pi), 0.0), 1.0 - 2.0**-23)
+        cell = uv * self.map.grid
+        density = dr.select(self.sampled, self.map.density(UInt32(cell.x), UInt32(cell.y), sine), 0.0)
+        return self.map.lookup(uv) * self.intensity, density
+
+
+def build_radiance_map(radiance: NDArray[np.float32]) -> RadianceMap:
+    height, width = radiance.shape[:2]
+    weights = _sampling_weights(radiance @ np.array(LUMINANCE_WEIGHTS, np.float32))
+    rows, row_chances = build_distributions(weights.sum(axis=1)[None])
+    columns, column_chances = build_distributions(weights)
+    return RadianceMap(
+        upload(Float, np.pad(radiance, ((0, 0), (0, 0), (0, 1)))),
+        uniform(Vector2f, (width, height)),
+        rows,
+        columns,
+        upload(Float, row_chances.T * column_chances * weights.size),
+        uniform(Vector2f, weights.shape[::-1]),
+        uniform(Bool, bool(weights.any())),
+    )
+
+
+def _sampling_weights(brightness: NDArray[np.float32]) -> NDArray[np.float64]:
+    """Each grid cell's share of the light, including what bilinear filtering spills into it from its neighbours."""
+    padded = np.pad(np.pad(brightness, ((1, 1), (0, 0)), "edge"), ((0, 0), (1, 1)), "wrap")
+    spread = 0.125 * (padded[:-2] + padded[2:]) + 0.75 * padded[1:-1]
+    weights = (0.125 * (spread[:, :-2] + spread[:, 2:]) + 0.75 * spread[:, 1:-1]).astype(np.float64)
+    if len(weights) < 64:  # cells must be short enough for one sine to describe them
+        weights = np.repeat(weights, -(-64 // len(weights)), axis=0)
+    for axis, limit in enumerate(_MAX_GRID):
+        count = weights.shape[axis]
+        if count > limit:
+            starts = np.arange(limit) * count // limit
+            lengths = np.diff(starts, append=count)
+            weights = np.add.reduceat(weights, starts, axis=axis) / np.expand_dims(lengths, 1 - axis)
+    return weights * np.sin((np.arange(len(weights)) + 0.5) / len(weights) * np.pi)[:, None]

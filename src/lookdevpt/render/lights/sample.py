@@ -1,0 +1,23 @@
+"""What every kind of light answers when it is sampled."""
+
+from dataclasses import dataclass
+
+from lookdevpt.render.arrays import Bool, Color, Float, Vector3f, dr, ratio
+
+
+@dataclass
+class LightSample:
+    direction: Vector3f  # from the surface to the light
+    distance: Float
+    radiance: Color
+    density: Float  # per solid angle; 0 for a failed sample
+    seen_by_rays: Bool  # whether a scattered ray could find the same light
+
+    @staticmethod
+    def none() -> "LightSample":
+        return LightSample(Vector3f(0, 1, 0), Float(0), Color(0), Float(0), Bool(False))
+
+
+def power_heuristic(chosen: Float, other: Float) -> Float:
+    """The MIS weight of the strategy that made the sample (Veach and Guibas 1995), in a form that cannot overflow."""
+    return dr.rcp(1.0 + dr.square(dr.fmin(ratio(other, chosen), 1e18)))

@@ -1,0 +1,1 @@
+"""Reservoir resampling of direct and bounced light, across frames and between pixels."""

@@ -1,0 +1,166 @@
+"""Temporal and spatial reuse, with the generalised balance heuristic (Lin et al. 2022, "Generalized Resampled
+Importance Sampling"), and the shading of the result.
+
+Spatial neighbours are paired both ways. The shadow ray that tells a pixel whether it sees its partner's sample is then
+also the one that the partner's MIS weight needs, so reuse is unbiased at one ray a pixel.
+"""
+
+from dataclasses import dataclass, replace
+
+from lookdevpt.render.arrays import Bool, Float, Int32, UInt32, dr, luminance, ratio, read_record, write_records
+from lookdevpt.render.frame.buffers import Guide, Signals
+from lookdevpt.render.frame.reprojection import Past, Viewpoint, follow, same_surface
+from lookdevpt.render.grid import Grid
+from lookdevpt.render.kernel import kernel
+from lookdevpt.render.packing import BRIGHTEST
+from lookdevpt.render.restir.reservoir import BOUNCE, Candidates, Receiver, Reservoir
+from lookdevpt.render.sampling.sobol import Sampler, mix, scramble, to_unit
+from lookdevpt.render.shading.albedo import AlbedoTable
+from lookdevpt.render.shading.bsdf import Split
+from lookdevpt.render.world.world import World
+
+_REJECTED = -1.0
+
+
+@dataclass
+class Reuse:
+    most_confidence: Float
+    most_age: UInt32
+    reprojects: Bool
+    validates: Bool
+    traces_history: Bool  # a reprojected pixel is so nearly the same point that its rays are optional
+    radius: Float
+
+
+@dataclass
+class _Side:
+    """A reservoir with its own pixel's target function for its sample, and for the other reservoir's."""
+
+    reservoir: Reservoir
+    for_own: Float
+    for_other: Float
+
+
+def _merge(here: _Side, there: _Side, u: Float) -> Reservoir:
+    a, b = here.reservoir, there.reservoir
+
+    def balance(own: Float, rival: Float) -> Float:
+        return dr.select(own > 0, own / (own + rival), 0.0)
+
+    mis_a = balance(a.confidence * here.for_own, b.confidence * there.for_other)
+    mis_b = balance(b.confidence * there.for_own, a.confidence * here.for_other)
+    chosen = Candidates(a.point, here.for_own, mis_a * here.for_own * a.weight)
+    chosen = chosen.offer(b.point, here.for_other, mis_b * here.for_other * b.weight, u).finish()
+    return replace(a, point=chosen.point, weight=chosen.weight, confidence=a.confidence + b.confidence)
+
+
+@kernel
+def reuse_history(
+    world: World,
+    viewpoint: Viewpoint,
+    grid: Grid,
+    guides: UInt32,
+    fresh: UInt32,
+    past: Past,
+    history: UInt32,
+    has_history: Bool,
+    reuse: Reuse,
+    key: UInt32,
+) -> UInt32:
+    """Merges each pixel's new reservoir with last frame's.
+
+    A history ends when it reaches the greatest age, whatever it holds: dropping old samples would darken the picture,
+    because bright ones live longest. Histories start at random ages so that they do not all end together.
+    """
+    pixel = grid.pixels()
+    sampler = Sampler(scramble(pixel), key)
+    guide, new = Guide.read(guides, pixel), Reservoir.read(fresh, pixel)
+    centre = grid.centre(pixel)
+    moved, in_view = follow(guide, centre, viewpoint, past, guide.surface.position)
+    unmoved = centre / grid.extent() * past.viewpoint.raster.extent()
+    old_pixel, old_guide = past.nearest(
+        dr.select(reuse.reprojects, moved, unmoved), has_history & guide.found & (in_view | ~reuse.reprojects)
+    )
+    matches = old_guide.found & (~reuse.validates | same_surface(guide, old_guide, viewpoint.lens))
+    old = Reservoir.read(history, old_pixel, matches)
+    continues = matches & (old.age + 1 < reuse.most_age)
+    old.confidence = dr.select(continues, dr.minimum(old.confidence, reuse.most_confidence), 0.0)
+
+    now, then = Receiver.at(guide, world.albedo), Receiver.at(old_guide, world.albedo)
+
+    def across(receiver: Receiver, other: Reservoir, decision: int) -> Float:
+        target = dr.select(continues & (other.weight > 0), receiver.target(other.point), 0.0)
+        tested = reuse.traces_history & (target > 0)
+        return dr.select(tested & ~receiver.sees(world.stage, other.point, sampler.number(decision), tested), 0.0, target)
+
+    merged = _merge(
+        _Side(new, now.target(new.point), across(now, old, 0)),
+        _Side(old, then.target(old.point), across(then, new, 1)),
+        sampler.number(2),
+    )
+    first_age = dr.select(matches, 0, UInt32(sampler.number(3) * Float(reuse.most_age)))
+    merged = replace(merged, age=dr.select(continues, old.age + 1, first_age), reused_in_time=continues)
+    return write_records(merged.pack(), grid.count, UInt32)
+
+
+def _partner(grid: Grid, pixel: UInt32, radius: Float, key: UInt32) -> tuple[UInt32, Bool]:
+    """A random pairing that is its own inverse: reflections inside square tiles, which shift with `key`."""
+    side = dr.floor(radius) + 1.0
+    shift = [dr.floor(to_unit(mix(key, axis)) * side) for axis in (0, 1)]
+    x, y = (Float(value) + offset for value, offset in zip(grid.coordinates(pixel), shift, strict=True))
+    left, top = (dr.floor((value + 0.5) / side) * side for value in (x, y))
+    tile = mix(mix(key, UInt32(left)), UInt32(top))
+
+    def reflect(inside: Float, bits: UInt32) -> Float:
+        mirrored = dr.floor(to_unit(bits) * side) - inside
+        return dr.select(mirrored < 0, mirrored + side, mirrored)
+
+    row = reflect(y - top, tile)
+    column = reflect(x - left, mix(tile, UInt32(dr.minimum(row, y - top)) + 1))
+    partner, inside = grid.pixel_at(Int32(left + column - shift[0]), Int32(top + row - shift[1]))
+    return partner, inside & (partner != pixel)
+
+
+@kernel
+def weigh_partners(
+    world: World, viewpoint: Viewpoint, grid: Grid, guides: UInt32, reservoirs: UInt32, reuse: Reuse, key: UInt32
+) -> dict[str, Float]:
+    """Each pixel's target function for its own sample and, with visibility, for its partner's."""
+    pixel = grid.pixels()
+    partner, paired = _partner(grid, pixel, reuse.radius, key)
+    guide, other_guide = Guide.read(guides, pixel), Guide.read(guides, partner)
+    paired &= guide.found & other_guide.found & (~reuse.validates | same_surface(guide, other_guide, viewpoint.lens))
+    receiver, other = Receiver.at(guide, world.albedo), Reservoir.read(reservoirs, partner)
+    target = dr.select(paired & (other.weight > 0), receiver.target(other.point), 0.0)
+    visible = receiver.sees(world.stage, other.point, to_unit(mix(scramble(pixel), key)), target > 0)
+    own = receiver.target(Reservoir.read(reservoirs, pixel).point)
+    return {"targets": write_records([own, dr.select(paired, dr.select(visible, target, 0.0), _REJECTED)], grid.count)}
+
+
+@kernel
+def merge_partners(grid: Grid, reservoirs: UInt32, targets: Float, reuse: Reuse, key: UInt32) -> UInt32:
+    pixel = grid.pixels()
+    partner, _ = _partner(grid, pixel, reuse.radius, key)
+    here, there = (_Side(Reservoir.read(reservoirs, at), *read_record(targets, at, 2)) for at in (pixel, partner))
+    merged = _merge(here, there, to_unit(mix(scramble(pixel + 0x5BD1E995), key)))
+    merged.neighbours = merged.neighbours + 1
+    paired = (here.for_other != _REJECTED) & (there.for_other != _REJECTED)
+    return write_records(dr.select(paired, merged, here.reservoir).pack(), grid.count, UInt32)
+
+
+@kernel
+def shade(albedo: AlbedoTable, grid: Grid, guides: UInt32, reservoirs: UInt32, signals: UInt32, clamp: Float) -> UInt32:
+    """The signals with the reservoirs' light added. No ray is needed: only visible samples were kept."""
+    pixel = grid.pixels()
+    reservoir, old = Reservoir.read(reservoirs, pixel), Signals.read(signals, pixel)
+    light = Receiver.at(Guide.read(guides, pixel), albedo).light_from(reservoir.point) * reservoir.weight
+    brightness = luminance(light.total())
+    valid, scale = brightness < BRIGHTEST, dr.minimum(ratio(clamp, brightness), 1.0)
+    bounced = reservoir.point.kind == BOUNCE
+    new = replace(
+        old,
+        direct=old.direct + dr.select(valid & ~bounced, light * scale, Split.zero()),
+        indirect=old.indirect + dr.select(valid & bounced, light * scale, Split.zero()),
+        clamped=old.clamped + dr.select(valid, brightness * (1.0 - scale), 0.0),
+    )
+    return write_records(new.pack(), grid.count, UInt32)

@@ -1,0 +1,1 @@
+"""Random numbers, and ways to spend them where they matter."""

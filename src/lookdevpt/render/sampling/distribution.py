@@ -1,0 +1,56 @@
+"""Discrete distributions, sampled by inverting their CDF.
+
+A guide table (Chen and Asau 1974) cuts the search to a step or two. Unlike an alias table it is monotonic, so
+stratified random numbers give stratified samples.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lookdevpt.render.arrays import Bool, Float, UInt32, dr, ratio, uniform, upload
+
+
+@dataclass
+class Distributions:
+    """Rows of distributions over the same number of cells."""
+
+    cdf: Float  # rows of cells + 1 entries
+    guide: UInt32  # laid out like cdf: entry k is the cell that holds k / cells
+    cells: UInt32  # a power of two, so that u * cells is exact
+
+    def sample(self, u: Float, row: UInt32 | int = 0, active: Bool = True) -> tuple[UInt32, Float]:
+        """The cell that `u` falls in, and where in it, as a new uniform number."""
+        start = row * (self.cells + 1)
+        bucket = start + UInt32(u * Float(self.cells))
+
+        def halve(low: UInt32, high: UInt32) -> tuple[UInt32, UInt32]:
+            middle = (low + high) >> 1
+            above = dr.gather(Float, self.cdf, start + middle + 1) <= u
+            return dr.select(above, middle + 1, low), dr.select(above, high, middle)
+
+        bounds = dr.gather(UInt32, self.guide, bucket, active), dr.gather(UInt32, self.guide, bucket + 1, active)
+        cell, _ = dr.while_loop(bounds, lambda low, high: low < high, halve, mode="symbolic")
+        left, right = (dr.gather(Float, self.cdf, start + cell + step, active) for step in (0, 1))
+        return cell, dr.minimum(ratio(u - left, right - left), 1.0 - 2.0**-24)
+
+
+def build_distributions(weights: NDArray[np.floating]) -> tuple[Distributions, NDArray[np.float32]]:
+    """One distribution for each row of `weights`, and the probabilities that survive rounding to 32 bits.
+
+    A row of zeros becomes uniform.
+    """
+    rows, count = weights.shape
+    cells = 1 << (count - 1).bit_length()
+    totals = weights.sum(axis=1, keepdims=True, dtype=np.float64)
+    running = np.cumsum(np.where(totals > 0, weights, 1.0), axis=1, dtype=np.float64)
+    cdf = np.ones((rows, cells + 1), np.float32)
+    cdf[:, 0] = 0
+    cdf[:, 1 : count + 1] = running / running[:, -1:]
+
+    # Rows are moved apart so that a single search serves them all.
+    apart = 2.0 * np.arange(rows)[:, None]
+    found = np.searchsorted((cdf + apart).ravel(), np.arange(cells + 1) / cells + apart, side="right")
+    guide = np.minimum(found - 1 - (cells + 1) * np.arange(rows)[:, None], count - 1)
+    return Distributions(upload(Float, cdf), upload(UInt32, guide), uniform(UInt32, cells)), np.diff(cdf)[:, :count]

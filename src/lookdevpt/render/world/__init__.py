@@ -1,0 +1,1 @@
+"""The scene on the device: geometry, ray queries, textures and materials."""

@@ -1,0 +1,111 @@
+"""Keeps the device's copy of a Look's scene and lights, uploading only what an edit changed."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lookdevpt.look.look import Look
+from lookdevpt.render.arrays import Bool, Float, uniform
+from lookdevpt.render.lights.direct import Lights
+from lookdevpt.render.lights.emitters import EmissiveTriangles, build_emitters
+from lookdevpt.render.lights.environment import Environment, build_radiance_map
+from lookdevpt.render.lights.rectangles import automatic_rectangles
+from lookdevpt.render.lights.sky import bake_sky
+from lookdevpt.render.lights.sun import build_sun
+from lookdevpt.render.shading.albedo import AlbedoTable, albedo_table
+from lookdevpt.render.world.materials import bind_textures, build_material_table, emission_of, images_of, is_cutout
+from lookdevpt.render.world.stage import Stage, build_shapes
+from lookdevpt.render.world.textures import TextureSet
+from lookdevpt.scene.model import Assets, Geometry, Slot, Vec3
+
+T = TypeVar("T")
+
+
+@dataclass
+class World:
+    stage: Stage
+    lights: Lights
+    albedo: AlbedoTable
+
+
+class WorldBuilder:
+    def __init__(self) -> None:
+        self._parts: dict[str, tuple[Any, Any]] = {}
+        self.emissive_triangles = 0  # whether or not emission is switched on
+
+    def build(self, look: Look, assets: Assets) -> World:
+        lighting, scene = look.lighting, assets.scene
+        geometry = scene.geometry
+        cutouts = tuple(is_cutout(material) for material in look.materials)
+        shapes, order = self._keep("shapes", (geometry, cutouts), lambda: build_shapes(geometry, np.array(cutouts)))
+
+        materials_key = (look.materials, scene, dict(assets.override_images))
+        pairs = zip(look.materials, scene.materials, strict=True)
+        bindings = self._keep("bindings", materials_key, lambda: [bind_textures(m, s, assets) for m, s in pairs])
+        images = images_of(bindings)
+        textures = self._keep("textures", frozenset(images), lambda: TextureSet(images))
+        intensity = lighting.emissive_intensity * lighting.emissive_triangle_lights
+        table = self._keep(
+            "materials",
+            (materials_key, textures, intensity),
+            lambda: build_material_table(look.materials, scene.materials, bindings, textures, intensity),
+        )
+        green = uniform(Float, 1.0 if look.view.normal_map_y_flip else -1.0)
+        stage = Stage(shapes, table, textures.atlas, green, uniform(Float, lighting.ray_t_min))
+
+        emission = [emission_of(material, intensity) for material in look.materials]
+        emissive_maps = [bound.get(Slot.EMISSIVE) for bound in bindings]
+        rectangles = lighting.area_light_intensity * lighting.procedural_area_lights
+
+        def emitters() -> Any:
+            glowing = np.array([any(emission_of(material, 1.0)) for material in look.materials])
+            self.emissive_triangles = int(np.count_nonzero(glowing[geometry.material_indices]))
+            varies = np.array(cutouts) | [texture is not None for texture in emissive_maps]
+            return build_emitters(stage, _find_emitters(geometry, order, emission, varies, rectangles), len(order))
+
+        lights = Lights(
+            self._keep("sun", lighting, lambda: build_sun(lighting)),
+            self._environment(look, assets),
+            self._keep("emitters", (geometry, cutouts, emission, emissive_maps, rectangles), emitters),
+        )
+        return World(stage, lights, albedo_table())
+
+    def _environment(self, look: Look, assets: Assets) -> Environment:
+        lighting, file = look.lighting, assets.environment
+        if lighting.environment_enabled and file is not None:
+            radiance = self._keep("map", file, lambda: build_radiance_map(file.radiance))
+        else:
+            sky = bake_sky(lighting)
+            radiance = self._keep("sky", sky.tobytes(), lambda: build_radiance_map(sky))
+        intensity = lighting.environment_intensity if lighting.environment_enabled else lighting.sky_intensity
+        sampled = lighting.sky_nee and intensity > 0 and radiance.is_lit[0]
+        turn = lighting.environment_rotation / math.tau
+        return Environment(radiance, uniform(Float, intensity), uniform(Float, turn), uniform(Bool, sampled))
+
+    def _keep(self, name: str, key: object, build: Callable[[], T]) -> T:
+        """The part built last time, unless what it was built from has changed."""
+        if name not in self._parts or self._parts[name][0] != key:
+            self._parts.pop(name, None)
+            self._parts[name] = key, build()
+        return self._parts[name][1]
+
+
+def _find_emitters(
+    geometry: Geometry, order: NDArray[np.intp], emission: list[Vec3], varies: NDArray[np.bool_], rectangles: float
+) -> EmissiveTriangles:
+    radiance = np.array(emission)
+    materials = geometry.material_indices[order]
+    triangles = np.flatnonzero(radiance.any(axis=1)[materials])
+    materials = materials[triangles]
+    corners, colors = automatic_rectangles(geometry.bounds)
+    extra = len(corners) if rectangles > 0 else 0
+    return EmissiveTriangles(
+        np.concatenate([geometry.positions[geometry.triangles[order[triangles]]], corners[:extra]]),
+        np.concatenate([radiance[materials], colors[:extra] * rectangles]),
+        np.concatenate([triangles, np.full(extra, -1)]),
+        np.concatenate([varies[materials], np.zeros(extra, bool)]),
+    )
