@@ -1,0 +1,5 @@
+import sys
+
+from lookdevpt.cli.main import main
+
+sys.exit(main())

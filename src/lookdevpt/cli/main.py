@@ -1,0 +1,94 @@
+"""The `lookdevpt` command: finds the subcommand, and turns failures into messages and exit codes."""
+
+import argparse
+import os
+import signal
+import sys
+import threading
+from collections.abc import Sequence
+from importlib import import_module
+
+from lookdevpt.cli.terminal import say, show_log
+from lookdevpt.errors import LookDevError
+
+# Each is a module of this package with add_arguments(parser) and run(args), imported only when it is named.
+_COMMANDS = {
+    "render": "render a scene or project to a .png or .exr file",
+    "mcp": "serve MCP over stdio, for clients that start their own server",
+    "token": "print the MCP bearer token",
+    "doctor": "say what this machine offers, and how to mend what is missing",
+}
+_STOP_SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
+
+
+class _Stopped(KeyboardInterrupt):
+    def __init__(self, number: int) -> None:
+        self.exit_code = 128 + number
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    arguments = list(sys.argv[1:] if argv is None else argv)
+    handlers = {number: signal.getsignal(number) for number in _STOP_SIGNALS}
+    try:
+        for number, handler in handlers.items():
+            if handler is not signal.SIG_IGN:  # as under nohup
+                signal.signal(number, _stop)
+        show_log()
+        code = _dispatch(arguments)
+    except LookDevError as error:
+        say(str(error))
+        code = 1
+    except _Stopped as stop:
+        say("Stopped.")
+        code = stop.exit_code
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+    if argv is None:
+        _leave_busy_threads(code)
+    return code
+
+
+def _stop(number: int, _frame: object) -> None:
+    # Closing takes a moment and writes unsaved work, so an impatient second signal must not cut it short.
+    for each in _STOP_SIGNALS:
+        signal.signal(each, signal.SIG_IGN)
+    raise _Stopped(number)
+
+
+def _leave_busy_threads(code: int) -> None:
+    """Exits at once if a kernel is still compiling or a file importing: tearing Python down around it would crash."""
+    if any(thread.name in ("lookdevpt-render", "lookdevpt-queue") for thread in threading.enumerate()):
+        sys.stdout.flush()
+        os._exit(code)
+
+
+def _dispatch(arguments: list[str]) -> int:
+    from lookdevpt.cli.options import parse
+
+    if arguments and arguments[0] in _COMMANDS:
+        name = arguments.pop(0)
+        parser = argparse.ArgumentParser(f"lookdevpt {name}", description=_COMMANDS[name], allow_abbrev=False)
+    elif "--benchmark" in arguments:
+        raise LookDevError("This version has no --benchmark. `lookdevpt render` reports the time that a picture takes.")
+    else:
+        name, parser = "viewport", _main_parser()
+    command = import_module(f"lookdevpt.cli.{name}")
+    command.add_arguments(parser)
+    return int(command.run(parse(parser, arguments)))
+
+
+def _main_parser() -> argparse.ArgumentParser:
+    from lookdevpt import __version__
+
+    parser = argparse.ArgumentParser(
+        "lookdevpt",
+        usage="%(prog)s [flags]\n       %(prog)s {" + ",".join(_COMMANDS) + "} ...",
+        description="A look-development path tracer for people and AI agents.",
+        epilog="commands (each has its own --help):\n"
+        + "\n".join(f"  {name:8}{summary}" for name, summary in _COMMANDS.items()),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        allow_abbrev=False,
+    )
+    parser.add_argument("--version", action="version", version=f"lookdevpt {__version__}")
+    return parser

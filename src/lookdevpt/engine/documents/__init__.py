@@ -1,0 +1,1 @@
+"""The JSON documents that clients read. Each is a pure function of the values it is given."""
