@@ -1,0 +1,198 @@
+"""How quickly the MCP server answers while the renderer has every core.
+
+    python benchmarks/mcp_latency.py sponza.glb [--environment sky.hdr] [--seconds 10]
+
+Starts `lookdevpt --headless --mcp-server`, times get_state while it rests and then while it renders with 16
+subscriptions open, and then sends 60 clients at once. Exits with 1 if the busy median is over 5 times the idle one, or
+if any client got an error.
+"""
+
+import argparse
+import http.client
+import json
+import os
+import secrets
+import socket
+import statistics
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing, contextmanager, suppress
+from typing import Any
+
+from lookdevpt.storage import cache_dir
+
+TARGET_RATIO = 5
+SUBSCRIPTIONS = 16
+CROWD = 60
+VERSION = "2026-07-28"
+ENVELOPE = {"io.modelcontextprotocol/protocolVersion": VERSION, "io.modelcontextprotocol/clientCapabilities": {}}
+TOKEN = secrets.token_hex(24)
+
+
+class Client:
+    """One keep-alive connection. Bare HTTP, because a slow client would flatter the ratio."""
+
+    def __init__(self, port: int) -> None:
+        self._connection = http.client.HTTPConnection("127.0.0.1", port, timeout=600)
+
+    def post(self, method: str, params: dict[str, Any]) -> http.client.HTTPResponse:
+        body = {"jsonrpc": "2.0", "id": 1, "method": method, "params": {**params, "_meta": ENVELOPE}}
+        headers = {
+            "Authorization": f"Bearer {TOKEN}",
+            "Content-Type": "application/json",
+            "Accept": "application/json, text/event-stream",
+            "MCP-Protocol-Version": VERSION,
+            "Mcp-Method": method,
+            **({"Mcp-Name": params["name"]} if "name" in params else {}),
+        }
+        self._connection.request("POST", "/mcp", json.dumps(body).encode(), headers)
+        return self._connection.getresponse()
+
+    def call(self, tool: str, **arguments: Any) -> dict[str, Any]:
+        response = self.post("tools/call", {"name": f"lookdevpt.{tool}", "arguments": arguments})
+        body = response.read()
+        result = json.loads(body).get("result") if response.status == 200 else None
+        if not result or result.get("isError"):
+            raise RuntimeError(f"{tool}: HTTP {response.status} {body[:300]!r}")
+        return result["structuredContent"]
+
+    def frames(self) -> int:
+        return self.call("get_state")["frameState"]["frameNumber"]
+
+    def hang_up(self) -> None:
+        """Unlike closing, this wakes a thread that is reading."""
+        self._connection.sock.shutdown(socket.SHUT_RDWR)
+
+    def close(self) -> None:
+        self._connection.close()
+
+
+@contextmanager
+def renderer(flags: list[str]) -> Iterator[int]:
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    serve = ["--headless", "--mcp-server", "--mcp-access", "allow_mutations", "--mcp-port", str(port)]
+    with tempfile.TemporaryDirectory() as home:
+        env = os.environ | {"LOOKDEVPT_HOME": home, "LOOKDEVPT_CACHE": str(cache_dir()), "LOOKDEVPT_MCP_TOKEN": TOKEN}
+        with subprocess.Popen([sys.executable, "-m", "lookdevpt", *serve, *flags], env=env) as process:
+            try:
+                while process.poll() is None and not is_listening(port):
+                    time.sleep(0.1)
+                if process.poll() is not None:
+                    sys.exit("The renderer did not start.")
+                yield port
+            finally:
+                process.terminate()
+
+
+def is_listening(port: int) -> bool:
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+def latencies_ms(client: Client, seconds: float) -> list[float]:
+    times, end = [], time.perf_counter() + seconds
+    while (start := time.perf_counter()) < end:
+        client.call("get_state")
+        times.append(1000 * (time.perf_counter() - start))
+        time.sleep(0.01)  # Back-to-back calls would starve the renderer, and so measure an idle one.
+    return times
+
+
+def wait_until_resting(client: Client) -> None:
+    while client.call("get_stats")["samplesAccumulated"] < 1:
+        time.sleep(0.2)
+    frames = -1
+    while frames != (frames := client.frames()):
+        time.sleep(max(1, client.call("get_stats")["gpuTiming"]["pipelineMs"] / 500))
+
+
+@contextmanager
+def subscribers(port: int, count: int) -> Iterator[list[bytes]]:
+    """Gives the list that their events arrive in."""
+    events: list[bytes] = []
+
+    def drain(response: http.client.HTTPResponse) -> None:
+        with suppress(OSError, http.client.HTTPException):  # How a hang-up looks from here.
+            events.extend(line for line in response if b"resources/updated" in line)
+
+    uris = [f"lookdevpt://{name}" for name in ("state", "stats", "diagnostics", "materials")]
+    with ExitStack() as stack:
+        for _ in range(count):
+            client = stack.enter_context(closing(Client(port)))
+            response = client.post("subscriptions/listen", {"notifications": {"resourceSubscriptions": uris}})
+            if not response.headers["Content-Type"].startswith("text/event-stream"):
+                raise RuntimeError(f"A subscription was refused: {response.read()!r}")
+            thread = threading.Thread(target=drain, args=(response,), daemon=True)
+            thread.start()
+            stack.callback(thread.join)
+            stack.callback(client.hang_up)
+        yield events
+
+
+def crowd_errors(port: int, clients: int, calls: int = 10) -> list[str]:
+    together = threading.Barrier(clients)
+
+    def visit(_: int) -> list[str]:
+        with closing(Client(port)) as client:
+            together.wait()
+            try:
+                for _ in range(calls):
+                    client.call("get_state")
+            except (OSError, RuntimeError, http.client.HTTPException) as error:
+                return [repr(error)]
+        return []
+
+    with ThreadPoolExecutor(clients) as pool:
+        return [error for errors in pool.map(visit, range(clients)) for error in errors]
+
+
+def describe(label: str, times: list[float]) -> None:
+    median, p99 = statistics.median(times), statistics.quantiles(times, n=100, method="inclusive")[-1]
+    print(f"{label:8} median {median:6.2f} ms   99th percentile {p99:7.2f} ms   ({len(times)} calls)")
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("scene")
+    parser.add_argument("--seconds", type=float, default=10, help="length of each measurement (default 10)")
+    args, other_flags = parser.parse_known_args()
+
+    with renderer(["--scene", args.scene, *other_flags]) as port, closing(Client(port)) as client:
+        if not client.call("get_state")["scenePath"]:
+            sys.exit("The scene did not load.")
+        client.call("set_path_tracing", maxAccumSamples=1)
+        wait_until_resting(client)
+        stats = client.call("get_stats")
+        size = "{width}x{height}".format(**stats["resolution"])
+        print(f"{stats['adapter']}, {os.cpu_count()} cores, {stats['primitives']} triangles at {size}")
+        idle = latencies_ms(client, args.seconds)
+
+        client.call("set_path_tracing", maxAccumSamples=4096)
+        first = client.frames()
+        while client.frames() < first + 2:  # Past any compiling.
+            time.sleep(0.2)
+        with subscribers(port, SUBSCRIPTIONS) as events:
+            first = client.frames()
+            busy = latencies_ms(client, args.seconds)
+            frames = client.frames() - first
+        # The subscriptions are closed by now: 16 and 60 together would pass the limit of 64 connections.
+        while client.call("get_diagnostics")["server"]["activeSubscriptions"]:
+            time.sleep(0.05)
+        errors = crowd_errors(port, CROWD)
+
+    ratio = statistics.median(busy) / statistics.median(idle)
+    describe("idle", idle)
+    describe("busy", busy)
+    print(f"ratio    {ratio:.2f} (target {TARGET_RATIO} or less), over {frames} frames and {len(events)} updates")
+    print(f"{CROWD} clients at once while rendering: {len(errors)} errors", *errors[:5], sep="\n")
+    return int(ratio > TARGET_RATIO or bool(errors) or frames == 0)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,67 @@
+"""Entries for clients' configuration files. None of them holds the token."""
+
+import json
+import os
+import shutil
+import sys
+import sysconfig
+from pathlib import Path
+
+from lookdevpt.engine.settings import TOKEN_VARIABLES
+from lookdevpt.mcp.protocol import endpoint_url
+
+STDIO_CLIENTS = {
+    "vscode": "Merge this into .vscode/mcp.json, or into the file that `MCP: Open User Configuration` opens.",
+    "claude": "Merge this into claude_desktop_config.json for Claude Desktop, or into .mcp.json for Claude Code.",
+    "codex": "Add this to ~/.codex/config.toml.",
+    "cursor": "Merge this into ~/.cursor/mcp.json, or into a project's .cursor/mcp.json.",
+}
+HTTP_ADVICE = f"Import this into the client, and set {TOKEN_VARIABLES[0]} there to what `lookdevpt token` prints."
+
+# Clients start a server with a bare environment. Without these it would look for the renderer in another folder.
+_FOLDER_VARIABLES = ("LOOKDEVPT_HOME", "LOOKDEVPT_CACHE", "XDG_CONFIG_HOME", "XDG_STATE_HOME", "XDG_CACHE_HOME")
+_NAME = "lookdevpt"
+_TOOL_TIMEOUT_SECONDS = 300  # A first call may download LLVM, load a scene and compile.
+
+
+def stdio_config(client: str, flags: list[str]) -> str:
+    """An entry that starts `lookdevpt mcp` with those flags."""
+    command, *args = (*_own_command(), "mcp", *flags)
+    env = {name: str(Path(value).expanduser().absolute()) for name in _FOLDER_VARIABLES if (value := os.getenv(name))}
+    if client == "codex":
+        return _codex(command, args, env)
+    entry = {"command": command, "args": args, **({"env": env} if env else {})}
+    if client == "vscode":
+        return _json({"servers": {_NAME: {"type": "stdio", **entry}}})
+    return _json({"mcpServers": {_NAME: entry}})
+
+
+def http_config(port: int) -> str:
+    """An entry for a renderer that is already running, in the form that LocalMCPChatClient imports."""
+    entry = {
+        "type": "http",
+        "url": endpoint_url(port),
+        "headers": {"Authorization": f"Bearer ${{{TOKEN_VARIABLES[0]}}}"},
+        "enableStandaloneGetStream": False,
+        "toolTimeoutSeconds": _TOOL_TIMEOUT_SECONDS,
+    }
+    return _json({"mcpServers": {_NAME: entry}})
+
+
+def _own_command() -> list[str]:
+    if script := shutil.which("lookdevpt", path=sysconfig.get_path("scripts")):
+        return [str(Path(script).absolute())]
+    # -P, or a folder named mcp in the client's working directory would be imported in place of the SDK.
+    return [sys.executable, "-P", "-m", "lookdevpt"]
+
+
+def _codex(command: str, args: list[str], env: dict[str, str]) -> str:
+    values = {"command": command, "args": args, "startup_timeout_sec": 30, "tool_timeout_sec": _TOOL_TIMEOUT_SECONDS}
+    values |= {f"env.{name}": value for name, value in env.items()}
+    # JSON's strings, numbers and lists are TOML's too.
+    lines = [f"{key} = {json.dumps(value, ensure_ascii=False)}" for key, value in values.items()]
+    return "\n".join([f"[mcp_servers.{_NAME}]", *lines, ""])
+
+
+def _json(config: object) -> str:
+    return json.dumps(config, indent=2) + "\n"

@@ -1,0 +1,81 @@
+"""The engine's tools under their MCP names, and its replies as tool results."""
+
+import base64
+import io
+import math
+from functools import cache
+
+import mcp_types as types
+from PIL import Image
+
+from lookdevpt.engine.captures import LATEST_URI, Capture
+from lookdevpt.engine.catalogue import TOOLS, Tool, ToolKind
+from lookdevpt.engine.requests import Reply
+from lookdevpt.mcp.resources import PNG
+
+PREFIX = "lookdevpt."
+PORTABLE_PREFIX = "lookdevpt_"  # Several clients fail the whole chat on a dot in a tool's name.
+
+# Clients refuse a picture over 2000 pixels a side and a result over 1 MiB, and base64 adds a third.
+MAX_INLINE_SIDE = 2000
+MAX_INLINE_BYTES = 700_000
+
+
+def bare_name(name: str) -> str | None:
+    """A tool's or a prompt's name without its prefix, in either spelling."""
+    return name[len(PREFIX) :] if name.startswith((PREFIX, PORTABLE_PREFIX)) else None
+
+
+def find_tool(name: str) -> Tool | None:
+    return TOOLS.get(bare_name(name) or "")
+
+
+@cache
+def listed_tools(portable: bool) -> list[types.Tool]:
+    return [
+        types.Tool(
+            name=(PORTABLE_PREFIX if portable else PREFIX) + tool.name,
+            title=tool.title,
+            description=tool.description,
+            input_schema=tool.input_schema,
+            annotations=types.ToolAnnotations(read_only_hint=tool.kind is not ToolKind.MUTATION, open_world_hint=False),
+        )
+        for tool in TOOLS.values()
+    ]
+
+
+def tool_result(tool: Tool, reply: Reply, *, portable: bool) -> types.CallToolResult:
+    """Slow for a reply with a large picture, which it has to scale."""
+    # Some clients show the model only this block, so it carries the data as well.
+    content: list[types.ContentBlock] = [types.TextContent(text=f"{reply.message}\n{reply.text}")]
+    has_picture = tool.name == "capture_viewport" and bool(reply.captures)
+    if has_picture:
+        capture = reply.captures[0]
+        content.append(types.ImageContent(data=base64.b64encode(inline_png(capture)).decode(), mime_type=PNG))
+        content.append(_link("latest_capture", LATEST_URI))
+        content.append(_link(f"capture_{capture.id}", capture.uri))
+    else:
+        content.extend(_link(capture.key, capture.uri) for capture in reply.captures)
+    # Others drop every block, the picture too, when there is structured content.
+    structured = None if portable and has_picture else reply.data
+    return types.CallToolResult(content=content, structured_content=structured, is_error=not reply.ok)
+
+
+def _link(name: str, uri: str) -> types.ResourceLink:
+    return types.ResourceLink(name=name, uri=uri, mime_type=PNG)
+
+
+def inline_png(capture: Capture) -> bytes:
+    """The capture itself if it is within the inline limits, else a copy scaled down until it is."""
+    height, width = capture.pixels.shape[:2]
+    if max(width, height) <= MAX_INLINE_SIDE and len(capture.png) <= MAX_INLINE_BYTES:
+        return capture.png
+    picture = Image.fromarray(capture.pixels)
+    scale = min(1.0, MAX_INLINE_SIDE / max(width, height), math.sqrt(MAX_INLINE_BYTES / len(capture.png)))
+    while True:
+        size = max(1, round(width * scale)), max(1, round(height * scale))
+        buffer = io.BytesIO()
+        picture.resize(size, Image.Resampling.LANCZOS, reducing_gap=3).save(buffer, "PNG", compress_level=3)
+        if buffer.tell() <= MAX_INLINE_BYTES:
+            return buffer.getvalue()
+        scale *= 0.97 * math.sqrt(MAX_INLINE_BYTES / buffer.tell())

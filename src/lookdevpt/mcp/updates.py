@@ -1,0 +1,79 @@
+"""Turns the engine's change reports, which come as fast as frames do, into paced and coalesced announcements."""
+
+import asyncio
+import math
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, suppress
+from typing import Self
+
+from lookdevpt.engine.engine import Engine
+from lookdevpt.mcp.resources import FIXED, SCHEME
+
+
+class Inbox:
+    """One subscriber's unsent announcements. A URI is there at most once, so a slow reader builds no backlog."""
+
+    def __init__(self, uris: Collection[str]) -> None:
+        self._uris = frozenset(uris)
+        self._unsent: dict[str, None] = {}
+        self._arrived = asyncio.Event()
+
+    def offer(self, uri: str) -> None:
+        if uri in self._uris:
+            self._unsent[uri] = None
+            self._arrived.set()
+
+    def __aiter__(self) -> Self:
+        return self
+
+    async def __anext__(self) -> str:
+        while not self._unsent:
+            self._arrived.clear()
+            await self._arrived.wait()
+        uri = next(iter(self._unsent))
+        del self._unsent[uri]
+        return uri
+
+
+class Announcer:
+    """Used on one event loop. It listens to the engine only while somebody subscribes."""
+
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+        self._inboxes: set[Inbox] = set()
+        self._scheduled: set[str] = set()
+        self._announced_at: dict[str, float] = {}
+
+    @contextmanager
+    def subscription(self, uris: Collection[str]) -> Iterator[Inbox]:
+        if not self._inboxes:
+            self._loop = asyncio.get_running_loop()
+            self._stop_listening = self._engine.listen(self._hand_over)
+        inbox = Inbox(uris)
+        self._inboxes.add(inbox)
+        try:
+            yield inbox
+        finally:
+            self._inboxes.remove(inbox)
+            if not self._inboxes:
+                self._stop_listening()
+
+    def _hand_over(self, changed: frozenset[str]) -> None:
+        """Runs on the engine's threads. What is scheduled already need not wake the loop again."""
+        uris = [uri for name in changed if (uri := SCHEME + name) in FIXED and uri not in self._scheduled]
+        if uris:
+            with suppress(RuntimeError):  # The loop closed while this report was on its way.
+                self._loop.call_soon_threadsafe(self._schedule, sorted(uris))
+
+    def _schedule(self, uris: list[str]) -> None:
+        for uri in uris:
+            if uri not in self._scheduled:
+                self._scheduled.add(uri)
+                due = self._announced_at.get(uri, -math.inf) + FIXED[uri].min_interval
+                self._loop.call_at(max(due, self._loop.time()), self._announce, uri)
+
+    def _announce(self, uri: str) -> None:
+        self._scheduled.remove(uri)
+        self._announced_at[uri] = self._loop.time()
+        for inbox in self._inboxes:
+            inbox.offer(uri)
