@@ -4,12 +4,16 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import IntEnum
 from functools import cached_property
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
 Vec3 = tuple[float, float, float]
 Vec4 = tuple[float, float, float, float]
+UvTransform = tuple[float, float, float, float, float, float]  # (a, b, c, d, e, f): u' = au + bv + c, v' = du + ev + f
+
+UNMOVED: UvTransform = (1.0, 0.0, 0.0, 0.0, 1.0, 0.0)
 
 
 class Slot(IntEnum):
@@ -21,6 +25,30 @@ class Slot(IntEnum):
     METALLIC = 3
     OCCLUSION = 4
     EMISSIVE = 5
+
+
+class LobeSlot(IntEnum):
+    """The further slots of glTF's material extensions, numbered after Slot's. Each multiplies its factor."""
+
+    SPECULAR = 6
+    SPECULAR_COLOR = 7  # sRGB
+    TRANSMISSION = 8
+    THICKNESS = 9
+    CLEARCOAT = 10
+    CLEARCOAT_ROUGHNESS = 11
+    CLEARCOAT_NORMAL = 12
+    SHEEN_COLOR = 13  # sRGB
+    SHEEN_ROUGHNESS = 14
+    ANISOTROPY = 15  # R and G are a direction in the tangent frame, from [0, 1] to [-1, 1]; B is the strength
+    IRIDESCENCE = 16
+    IRIDESCENCE_THICKNESS = 17  # blends from the least thickness to the greatest
+
+
+AnySlot = Slot | LobeSlot
+
+COLOR_SLOTS: frozenset[AnySlot] = frozenset(
+    {Slot.BASE_COLOR, Slot.EMISSIVE, LobeSlot.SPECULAR_COLOR, LobeSlot.SHEEN_COLOR}
+)
 
 
 class Wrap(IntEnum):
@@ -49,10 +77,12 @@ class Texture:
     """An image and the way a slot samples it."""
 
     image: Image
-    channel: int = 0  # which of RGBA the roughness, metallic and occlusion slots read
+    channel: int = 0  # which of RGBA a slot of one value reads
     wrap_u: Wrap = Wrap.REPEAT
     wrap_v: Wrap = Wrap.REPEAT
     nearest: bool = False  # magnify without interpolation
+    uv_set: int = 0  # 0 reads Geometry.uvs and 1 Geometry.second_uvs
+    transform: UvTransform = UNMOVED
 
 
 @dataclass(frozen=True)
@@ -71,8 +101,26 @@ class SourceMaterial:
     alpha_masked: bool = False
     alpha_blend: bool = False
     packed_orm: bool = False
-    textures: Mapping[Slot, Texture] = field(default_factory=dict)
-    missing_textures: Mapping[Slot, str] = field(default_factory=dict)  # named by the file, but not readable
+    unlit: bool = False
+    ior: float = 1.5  # at least 1
+    specular_color: Vec3 = (1.0, 1.0, 1.0)
+    transmission: float = 0.0
+    thickness: float = 0.0  # 0 is a thin wall; anything more makes the mesh the boundary of a volume
+    attenuation_color: Vec3 = (1.0, 1.0, 1.0)  # what is left of white light after attenuation_distance
+    attenuation_distance: float = 0.0  # in scene units; 0 stands for no absorption
+    clearcoat: float = 0.0
+    clearcoat_roughness: float = 0.0
+    clearcoat_normal_strength: float = 1.0
+    sheen_color: Vec3 = (0.0, 0.0, 0.0)
+    sheen_roughness: float = 0.0
+    anisotropy: float = 0.0
+    anisotropy_rotation: float = 0.0  # radians, from the tangent toward the bitangent
+    iridescence: float = 0.0
+    iridescence_ior: float = 1.3
+    iridescence_thickness_min: float = 100.0  # nanometres
+    iridescence_thickness_max: float = 400.0  # the film's thickness where it has no texture
+    textures: Mapping[AnySlot, Texture] = field(default_factory=dict)
+    missing_textures: Mapping[AnySlot, str] = field(default_factory=dict)  # named by the file, but not readable
     mesh_count: int = 0
 
 
@@ -88,6 +136,38 @@ class SourceCamera:
     fov_degrees: float = 60.0  # vertical
 
 
+@dataclass(frozen=True)
+class SourceLight:
+    """A light with no size, as KHR_lights_punctual defines it. An emissive surface of 1 is one candela a square unit."""
+
+    name: str
+    kind: Literal["point", "spot", "directional"]
+    position: Vec3 = (0.0, 0.0, 0.0)
+    direction: Vec3 = (0.0, -1.0, 0.0)  # the way the light travels, of unit length
+    color: Vec3 = (1.0, 1.0, 1.0)
+    intensity: float = 1.0  # irradiance at one unit's distance, or at any distance from a directional light
+    range: float = 0.0  # where the light has faded out; 0 for never
+    inner_cone: float = 0.0  # radians from the axis
+    outer_cone: float = 0.7853981633974483
+
+
+@dataclass(frozen=True)
+class SourceVariant:
+    """A named set of material replacements, from KHR_materials_variants."""
+
+    name: str
+    replacements: Mapping[int, int]  # from a material that triangles use to the one shown in its place
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One line of the scene audit."""
+
+    kind: Literal["missing_texture", "reduced_textures", "ignored_feature", "geometry", "material"]
+    message: str  # a sentence for the user
+    material: int | None = None
+
+
 @dataclass(frozen=True, eq=False)
 class Geometry:
     """Every instance flattened into one indexed triangle list in world space. All values are finite."""
@@ -101,6 +181,7 @@ class Geometry:
     colors: NDArray[np.float32] | None  # (vertices, 4) linear RGBA, or None where all would be 1
     triangles: NDArray[np.uint32]  # (triangles, 3), at least one
     material_indices: NDArray[np.uint32]  # (triangles,)
+    second_uvs: NDArray[np.float32] | None = None  # like uvs; None unless a texture reads them
 
     @cached_property
     def bounds(self) -> tuple[Vec3, Vec3]:
@@ -115,7 +196,15 @@ class Scene:
     materials: tuple[SourceMaterial, ...]
     cameras: tuple[SourceCamera, ...] = ()
     meters_per_unit: float = 1.0
-    warnings: tuple[str, ...] = ()  # what the importer skipped or mended, as sentences for the user
+    lights: tuple[SourceLight, ...] = ()
+    variants: tuple[SourceVariant, ...] = ()
+    findings: tuple[Finding, ...] = ()  # what the importer skipped or mended, and what looks like a mistake
+    files: tuple[str, ...] = ()  # every file that was read, the scene's own first
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        """The findings that say that the picture differs from the file."""
+        return tuple(finding.message for finding in self.findings if finding.kind != "material")
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from lookdevpt.scene.gltf.container import SUPPORTED_EXTENSIONS, Container
 from lookdevpt.scene.gltf.materials import read_materials
 from lookdevpt.scene.gltf.meshes import place_primitives, read_part
 from lookdevpt.scene.gltf.nodes import place_nodes, read_cameras
-from lookdevpt.scene.model import Scene
+from lookdevpt.scene.model import Finding, Scene
 from lookdevpt.scene.reading import Warnings, quoted
 
 
@@ -33,4 +33,5 @@ def import_gltf(path: Path) -> Scene:
     for placed in primitives:
         mesh_counts[placed.material] += len(placed.transforms)
     materials = read_materials(container, mesh_counts, warnings.add)
-    return Scene(str(path), geometry, materials, cameras, warnings=warnings.sentences())
+    findings = tuple(Finding("ignored_feature", sentence) for sentence in warnings.sentences())
+    return Scene(str(path), geometry, materials, cameras, findings=findings)
