@@ -1,6 +1,6 @@
 """What importers produce and the renderer consumes: plain arrays in the left-handed, Y-up world."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from enum import IntEnum
 from functools import cached_property
@@ -9,6 +9,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
+Pixels = NDArray[np.uint8]  # (height, width, 4) straight-alpha RGBA, top row first
 Vec3 = tuple[float, float, float]
 Vec4 = tuple[float, float, float, float]
 UvTransform = tuple[float, float, float, float, float, float]  # (a, b, c, d, e, f): u' = au + bv + c, v' = du + ev + f
@@ -57,13 +58,28 @@ class Wrap(IntEnum):
     MIRROR = 2
 
 
-@dataclass(frozen=True, eq=False)
 class Image:
     """A decoded texture. The slot that uses it decides whether its colours are sRGB."""
 
-    source: str  # a file's path, or "<scene file>#<name>" for an embedded image
-    pixels: NDArray[np.uint8]  # (height, width, 4) straight-alpha RGBA, top row first
-    linear: bool = False  # made from floating-point values, so never sRGB, whatever the slot
+    def __init__(
+        self, source: str, pixels: Pixels, linear: bool = False, *, remake: Callable[[], Pixels] | None = None
+    ) -> None:
+        self.source = source  # a file's path, or "<scene file>#<name>" for an embedded image
+        self.linear = linear  # made from floating-point values, so never sRGB, whatever the slot
+        self.height, self.width = pixels.shape[:2]
+        self.remake = remake
+        self._pixels: Pixels | Callable[[], Pixels] = pixels
+
+    @property
+    def pixels(self) -> Pixels:
+        """After `release`, each reading decodes the image again."""
+        held = self._pixels
+        return held() if callable(held) else held
+
+    def release(self) -> None:
+        """Says that the device has its copy. A very large scene's images then give up theirs."""
+        if self.remake is not None:
+            self._pixels = self.remake
 
 
 @dataclass(frozen=True, eq=False)
@@ -138,7 +154,7 @@ class SourceCamera:
 
 @dataclass(frozen=True)
 class SourceLight:
-    """A light with no size, as KHR_lights_punctual defines it. An emissive surface of 1 is one candela a square unit."""
+    """A light with no size, as KHR_lights_punctual defines it. An emission of 1 is one candela a square unit."""
 
     name: str
     kind: Literal["point", "spot", "directional"]
