@@ -1,0 +1,1 @@
+"""The dockable panels, each a callable that draws its contents."""

@@ -1,0 +1,1 @@
+"""The window, its appearance and its widgets. Nothing here knows the engine."""

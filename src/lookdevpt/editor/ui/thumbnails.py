@@ -1,0 +1,37 @@
+"""Small pictures of textures and environment maps, kept for as long as their source is."""
+
+from weakref import WeakKeyDictionary, finalize
+
+import numpy as np
+import PIL.Image
+
+from lookdevpt.editor.ui.textures import Texture
+from lookdevpt.scene.model import EnvironmentMap, Image
+
+_SIDE = 256
+
+
+class Thumbnails:
+    def __init__(self) -> None:
+        self._textures: WeakKeyDictionary[Image | EnvironmentMap, Texture] = WeakKeyDictionary()
+        self._unused: list[Texture] = []  # a source may die on any thread, but only this one has the context
+
+    def of(self, source: Image | EnvironmentMap) -> Texture:
+        while self._unused:
+            self._unused.pop().release()
+        if source not in self._textures:
+            texture = self._textures[source] = Texture(np.asarray(_shrunk(source).convert("RGBA")))
+            finalize(source, self._unused.append, texture)
+        return self._textures[source]
+
+
+def _shrunk(source: Image | EnvironmentMap) -> PIL.Image.Image:
+    pixels = source.pixels if isinstance(source, Image) else source.radiance
+    # Skipping texels first keeps the cost the same for a map of any size.
+    step = max(1, max(pixels.shape[:2]) // (2 * _SIDE))
+    rgb = pixels[::step, ::step, :3]
+    if isinstance(source, EnvironmentMap):
+        rgb = (255 * (rgb / (rgb + 0.5)) ** (1 / 2.2)).astype(np.uint8)
+    picture = PIL.Image.fromarray(np.ascontiguousarray(rgb))
+    picture.thumbnail((_SIDE, _SIDE))
+    return picture

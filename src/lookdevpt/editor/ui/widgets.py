@@ -1,0 +1,189 @@
+"""Text, rows and buttons in the editor's style. Sizes are in ems, so that they follow the screen's density."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from imgui_bundle import ImVec2, ImVec4, imgui
+
+from lookdevpt.editor.ui import fonts, theme
+from lookdevpt.look.wording import printable
+
+_LONGEST_TEXT = 2000
+_LABEL_SHARE = 0.5
+_WIDEST_LABEL = 12.0
+
+
+def em(count: float = 1.0) -> float:
+    return count * imgui.get_font_size()
+
+
+def plain(text: str) -> str:
+    """Other people's text, made safe to draw: bounded, on one line, with control characters spelled out."""
+    if len(text) > _LONGEST_TEXT:
+        text = text[:_LONGEST_TEXT] + "…"
+    return text if text.isprintable() else printable(text)
+
+
+def text(words: str, color: ImVec4 = theme.TEXT) -> None:
+    imgui.push_style_color(imgui.Col_.text, color)
+    imgui.text_unformatted(plain(words))
+    imgui.pop_style_color()
+
+
+def note(words: str, color: ImVec4 = theme.MUTED) -> None:
+    """A wrapped paragraph, or nothing for no words."""
+    if words:
+        imgui.push_text_wrap_pos(0)
+        text(words, color)
+        imgui.pop_text_wrap_pos()
+
+
+def heading(words: str, color: ImVec4 = theme.TEXT) -> None:
+    with fonts.bold():
+        text(words, color)
+
+
+def shortened(words: str, width: float) -> str:
+    words = plain(words)
+    if imgui.calc_text_size(words).x <= width:
+        return words
+    fitting, too_many = 0, len(words)
+    while too_many - fitting > 1:
+        middle = (fitting + too_many) // 2
+        if imgui.calc_text_size(words[:middle] + "…").x <= width:
+            fitting = middle
+        else:
+            too_many = middle
+    return words[:fitting].rstrip() + "…"
+
+
+def line(words: str, color: ImVec4 = theme.TEXT, *, width: float | None = None, full: str = "") -> None:
+    """One line that fits. What was cut off, or `full`, is its tooltip."""
+    shown = shortened(words, imgui.get_content_region_avail().x if width is None else width)
+    text(shown, color)
+    if full or shown != words:
+        tooltip(full or words)
+
+
+def tooltip(first: str, *details: str) -> None:
+    if first and hovered_for_tooltip() and imgui.begin_tooltip():
+        imgui.push_text_wrap_pos(em(24))
+        text(first)
+        for detail in filter(None, details):
+            text(detail, theme.LABEL)
+        imgui.pop_text_wrap_pos()
+        imgui.end_tooltip()
+
+
+def hovered_for_tooltip() -> bool:
+    flags = imgui.HoveredFlags_.delay_normal | imgui.HoveredFlags_.stationary | imgui.HoveredFlags_.allow_when_disabled
+    return imgui.is_item_hovered(flags) and not imgui.is_any_item_active()
+
+
+def label_width() -> float:
+    return round(min(_LABEL_SHARE * imgui.get_content_region_avail().x, em(_WIDEST_LABEL)))
+
+
+def label(words: str, *, framed: bool = True, may_push: bool = False) -> None:
+    """Starts a row. The next item fills the rest of it, and is pushed right by a long label if it is small."""
+    start, width = imgui.get_cursor_pos_x(), label_width()
+    if may_push:
+        room = imgui.get_content_region_avail().x - imgui.get_frame_height()
+        width = max(width, min(imgui.calc_text_size(words).x + em(0.5), room))
+    if framed:
+        imgui.align_text_to_frame_padding()
+    text(shortened(words, width - em(0.3)), theme.LABEL)
+    imgui.same_line()
+    imgui.set_cursor_pos_x(start + width)
+    imgui.set_next_item_width(-imgui.FLT_MIN)
+
+
+def readout(name: str, value: str, color: ImVec4 = theme.TEXT, *, full: str = "") -> None:
+    label(name, framed=False)
+    line(value, color, full=full)
+
+
+def section(title: str, *, opened: bool = True) -> bool:
+    imgui.push_style_color(imgui.Col_.header, imgui.get_style_color_vec4(imgui.Col_.table_header_bg))
+    with fonts.bold():
+        shown = imgui.collapsing_header(title, imgui.TreeNodeFlags_.default_open if opened else 0)
+    imgui.pop_style_color()
+    return shown
+
+
+def button(words: str, about: str = "", *, enabled: bool = True, primary: bool = False, width: float = 0) -> bool:
+    imgui.begin_disabled(not enabled)
+    if primary:
+        imgui.push_style_color(imgui.Col_.button, theme.FILL)
+        imgui.push_style_color(imgui.Col_.button_hovered, theme.ACCENT)
+    pressed = imgui.button(words, ImVec2(width, 0))
+    if primary:
+        imgui.pop_style_color(2)
+    imgui.end_disabled()
+    tooltip(about)
+    return pressed
+
+
+def icon_button(icon: str, name: str, about: str, *, enabled: bool = True, lit: bool = False) -> bool:
+    imgui.push_style_var_x(imgui.StyleVar_.frame_padding, 0)
+    pressed = button(f"{icon}###{name}", about, enabled=enabled, primary=lit, width=imgui.get_frame_height())
+    imgui.pop_style_var()
+    return pressed
+
+
+def share(count: int) -> float:
+    """The width of each of so many items that fill a row."""
+    return (imgui.get_content_region_avail().x - (count - 1) * imgui.get_style().item_spacing.x) // count
+
+
+def width_beside(icon_buttons: int) -> float:
+    """The width that leaves room in this row for so many icon buttons."""
+    each = imgui.get_frame_height() + imgui.get_style().item_spacing.x
+    return imgui.get_content_region_avail().x - icon_buttons * each
+
+
+def list_item(identity: str, words: str, selected: bool, *, aside: str = "", swatch: ImVec4 | None = None) -> bool:
+    """A selectable row. Its words are drawn apart from its label, where ImGui would read ## as markup."""
+    corner, width, height = imgui.get_cursor_screen_pos(), imgui.get_content_region_avail().x, em(1.15)
+    clicked, _ = imgui.selectable(f"##{identity}", selected, 0, ImVec2(0, height))
+    draw, left, top = imgui.get_window_draw_list(), corner.x + em(0.2), corner.y + em(0.07)
+    if swatch is not None:
+        draw.add_circle_filled(ImVec2(left + em(0.4), corner.y + height / 2), em(0.38), theme.packed(swatch))
+        left += em(1.25)
+    aside = shortened(aside, width / 2)
+    right = corner.x + width - imgui.calc_text_size(aside).x - em(0.2)
+    shown = shortened(words, right - left - em(0.3))
+    draw.add_text(ImVec2(left, top), theme.packed(theme.TEXT), shown)
+    draw.add_text(ImVec2(right, top), theme.packed(theme.LABEL if selected else theme.MUTED), aside)
+    if shown != words:
+        tooltip(words)
+    return clicked
+
+
+@contextmanager
+def well(identity: str, height: float = 0, flags: int = 0) -> Iterator[None]:
+    """A sunken, scrolling area for a list."""
+    imgui.push_style_color(imgui.Col_.child_bg, theme.FIELD)
+    imgui.push_style_var(imgui.StyleVar_.window_padding, ImVec2(em(0.3), em(0.3)))
+    imgui.begin_child(identity, ImVec2(0, height), imgui.ChildFlags_.always_use_window_padding | flags)
+    imgui.pop_style_var()
+    imgui.pop_style_color()
+    yield
+    imgui.end_child()
+
+
+@contextmanager
+def scope(identity: str) -> Iterator[None]:
+    imgui.push_id(identity)
+    yield
+    imgui.pop_id()
+
+
+def visible_rows(count: int, include: int | None = None) -> Iterator[int]:
+    """The indices of those rows of a list, all of one height, that are in view."""
+    clipper = imgui.ListClipper()
+    clipper.begin(count)
+    if include is not None:
+        clipper.include_item_by_index(include)
+    while clipper.step():
+        yield from range(clipper.display_start, clipper.display_end)

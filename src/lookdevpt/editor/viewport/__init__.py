@@ -1,0 +1,1 @@
+"""The picture, and what the mouse and keys do in it."""

@@ -1,0 +1,61 @@
+"""Camera moves. Orbit, pan and dolly work about the point in focus, so that it stays sharp."""
+
+import math
+
+from lookdevpt.look.camera import PITCH_LIMIT, Camera, combined
+from lookdevpt.scene.model import Vec3
+
+RADIANS_PER_PIXEL = 0.004
+
+
+def pivot(camera: Camera) -> Vec3:
+    return combined(1, camera.position, camera.focus_distance, camera.basis()[2])
+
+
+def turned(camera: Camera, yaw: float, pitch: float) -> Camera:
+    return camera.changed(yaw=camera.yaw + yaw, pitch=min(max(camera.pitch + pitch, -PITCH_LIMIT), PITCH_LIMIT))
+
+
+def orbited(camera: Camera, yaw: float, pitch: float) -> Camera:
+    return _looking_at(turned(camera, yaw, pitch), pivot(camera), camera.focus_distance)
+
+
+def panned(camera: Camera, across: float, down: float) -> Camera:
+    """What is in focus follows the pointer, whose movement is given in picture heights."""
+    right, up, _ = camera.basis()
+    height = 2 * camera.focus_distance * _half_height(camera)
+    return camera.changed(position=combined(1, camera.position, height, combined(-across, right, down, up)))
+
+
+def dollied(camera: Camera, factor: float, nearest: float) -> Camera:
+    """Scales the distance to the pivot. From `nearest` on, the pivot is pushed ahead, so that a dolly never stalls."""
+    distance = camera.focus_distance * factor
+    moved = _looking_at(camera, pivot(camera), distance)
+    return moved.changed(focus_distance=max(distance, min(nearest, camera.focus_distance)))
+
+
+def flown(camera: Camera, right: float, up: float, ahead: float) -> Camera:
+    """Level flight, by distances in world units."""
+    sin, cos = math.sin(camera.yaw), math.cos(camera.yaw)
+    step = (right * cos + ahead * sin, up, ahead * cos - right * sin)
+    return camera.changed(position=combined(1, camera.position, 1, step))
+
+
+def framing(camera: Camera, centre: Vec3, radius: float, aspect: float) -> Camera:
+    """Turned as it is, and just far enough away to show the whole sphere."""
+    half_angle = math.atan(_half_height(camera) * min(aspect, 1.0))
+    return _looking_at(camera, centre, radius / math.sin(half_angle))
+
+
+def ray_through(camera: Camera, u: float, v: float, aspect: float) -> Vec3:
+    """The direction, one unit deep, through a point of the picture; (0, 0) is its top left and (1, 1) its bottom right."""
+    right, up, forward = camera.basis()
+    return combined(1, forward, _half_height(camera), combined((2 * u - 1) * aspect, right, 1 - 2 * v, up))
+
+
+def _half_height(camera: Camera) -> float:
+    return math.tan(math.radians(camera.fov_degrees) / 2)
+
+
+def _looking_at(camera: Camera, point: Vec3, distance: float) -> Camera:
+    return camera.changed(position=combined(1, point, -distance, camera.basis()[2]), focus_distance=distance)
