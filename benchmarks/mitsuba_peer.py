@@ -83,7 +83,7 @@ def _bsdf(material: Material, source: SourceMaterial) -> dict[str, Any]:
         encoded = texture.image.pixels[..., :3] / np.float32(255)
         linear = np.where(encoded <= 0.04045, encoded / 12.92, ((encoded + 0.055) / 1.055) ** 2.4)
         color = _bitmap(linear * material.base_color[:3])
-    if source.specular == 0 and material.metallic == 0:
+    if material.specular == 0 and material.metallic == 0:
         surface = {"type": "diffuse", "reflectance": color}
     else:
         surface = {

@@ -72,6 +72,21 @@ class Lighting(Section):
             widget="angle",
         ),
     ] = 0.0
+    background_visible: Annotated[
+        bool, Flag("False shows backgroundColor behind the scene. The sky or environment map still lights it.")
+    ] = True
+    background_color: Annotated[Vec3, Color("What stands in for a hidden background, linear RGB.")] = (0.18, 0.18, 0.18)
+    background_blur: Annotated[float, Number("Blurs the background, but not its light or reflections.", 0, 1)] = 0.0
+    shadow_catcher: Annotated[
+        bool, Flag("An unseen ground under the scene's lowest point, which shows the shadows that fall on it.")
+    ] = False
+    exact_caustics: Annotated[
+        bool,
+        Flag(
+            "True lets light through solid glass by refraction alone: exact, but noisy under small lights. "
+            "False also lets shadow rays straight through clear glass."
+        ),
+    ] = False
     emissive_triangle_lights: Annotated[bool, Flag("False turns off the emission of every surface.")] = True
     emissive_intensity: Annotated[float, Number("Multiplies the emission of every surface.", 0, 30)] = 1.0
     procedural_area_lights: Annotated[

@@ -1,11 +1,12 @@
 """Materials as a person has edited them, and their saved variants."""
 
+import math
 from typing import Annotated, Self
 
 from lookdevpt.look.history import Change
 from lookdevpt.look.section import Section
 from lookdevpt.look.settings import LARGEST_NUMBER, Choice, Color, Flag, Number, Option
-from lookdevpt.scene.model import Slot, SourceMaterial, Vec4
+from lookdevpt.scene.model import Slot, SourceMaterial, Vec3, Vec4
 
 SLOT_KEYS = ("baseColor", "normal", "roughness", "metallic", "occlusion", "emissive")
 SLOT_LABELS = ("Base Color", "Normal", "Roughness", "Metallic", "Occlusion", "Emissive")
@@ -15,6 +16,16 @@ Overrides = tuple[str | None, ...]
 NO_OVERRIDES: Overrides = (None,) * len(Slot)
 
 _OPACITY = Change.MATERIAL | Change.GEOMETRY | Change.MANUAL_RESET
+_WHITE, _BLACK = (1.0, 1.0, 1.0), (0.0, 0.0, 0.0)
+
+# The settings beyond plain metallic-roughness, under the headings that an editor folds them into.
+MATERIAL_GROUPS = {
+    "Specular": ("ior", "specular", "specularColor", "anisotropy", "anisotropyRotation"),
+    "Transmission": ("transmission", "thickness", "attenuationColor", "attenuationDistance"),
+    "Clearcoat": ("clearcoat", "clearcoatRoughness", "clearcoatNormalStrength"),
+    "Sheen": ("sheenColor", "sheenRoughness"),
+    "Iridescence": ("iridescence", "iridescenceIor", "iridescenceThicknessMin", "iridescenceThicknessMax"),
+}
 
 
 class Material(Section):
@@ -53,7 +64,61 @@ class Material(Section):
             label="Packed ORM",
         ),
     ] = False
+    unlit: Annotated[bool, Flag("Show the base colour as it is, whatever the light.")] = False
+    ior: Annotated[
+        float,
+        Number(
+            "Index of refraction, which also sets how much a dielectric reflects: water 1.33, glass 1.5, diamond 2.42.",
+            1,
+            4,
+            stored=(1, 1000),
+            label="IOR",
+        ),
+    ] = 1.5
+    specular: Annotated[float, Number("Scales a dielectric's reflection; 0 leaves none.", 0, 1)] = 1.0
+    specular_color: Annotated[Vec3, Color("Tints a dielectric's reflection seen head-on; linear RGB.")] = _WHITE
+    transmission: Annotated[
+        float, Number("1 is glass, tinted by baseColor and frosted by roughness. Needs metallic below 1.", 0, 1)
+    ] = 0.0
+    thickness: Annotated[
+        float,
+        Number(
+            "With transmission, 0 is a thin wall such as a window or a bubble. "
+            "Any other value makes the mesh a solid that refracts, and rays measure its true thickness.",
+            0,
+            slider=(0, 1),
+        ),
+    ] = 0.0
+    attenuation_color: Annotated[
+        Vec3, Color("What is left of white light after attenuationDistance inside solid glass; linear RGB.")
+    ] = _WHITE
+    attenuation_distance: Annotated[
+        float, Number("See attenuationColor; 0 is no absorption.", 0, unit="world units", slider=(0, 10))
+    ] = 0.0
+    clearcoat: Annotated[float, Number("A clear varnish over everything else, as on car paint.", 0, 1)] = 0.0
+    clearcoat_roughness: Annotated[float, Number("The varnish's own roughness.", 0, 1)] = 0.0
+    clearcoat_normal_strength: Annotated[
+        float, Number("Scales the varnish's own normal map.", 0, 2, stored=(-LARGEST_NUMBER, LARGEST_NUMBER))
+    ] = 1.0
+    sheen_color: Annotated[Vec3, Color("The glow of cloth fibres at edges, linear RGB; black is none.")] = _BLACK
+    sheen_roughness: Annotated[float, Number("Low keeps the sheen to the edges; high spreads it.", 0, 1)] = 0.0
+    anisotropy: Annotated[float, Number("Stretches highlights along the tangent, as on brushed metal.", 0, 1)] = 0.0
+    anisotropy_rotation: Annotated[
+        float, Number("Turns that stretch.", unit="radians", widget="angle", slider=(-math.pi, math.pi))
+    ] = 0.0
+    iridescence: Annotated[float, Number("A thin film whose colour shifts with angle, as on soap or oil.", 0, 1)] = 0.0
+    iridescence_ior: Annotated[
+        float, Number("The film's index of refraction.", 1, 4, stored=(1, 1000), label="Iridescence IOR")
+    ] = 1.3
+    iridescence_thickness_min: Annotated[
+        float, Number("The film's thickness where its texture is black.", 0, unit="nanometres", slider=(0, 1200))
+    ] = 100.0
+    iridescence_thickness_max: Annotated[
+        float,
+        Number("The film's thickness where its texture is white or absent.", 0, unit="nanometres", slider=(0, 1200)),
+    ] = 400.0
     texture_overrides: Overrides = NO_OVERRIDES
+    textures_from: int | None = None  # another of the scene's materials whose textures stand in for this one's
 
     @classmethod
     def imported(cls, source: SourceMaterial) -> Self:

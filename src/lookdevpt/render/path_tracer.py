@@ -11,7 +11,7 @@ from lookdevpt.render.grid import Grid
 from lookdevpt.render.lights.direct import sample_direct
 from lookdevpt.render.lights.sample import power_heuristic
 from lookdevpt.render.sampling.sobol import Sampler
-from lookdevpt.render.shading.bsdf import Bsdf, Scattered
+from lookdevpt.render.shading.bsdf import Bsdf, Scattered, Split
 from lookdevpt.render.shading.surface import Surface, shade_hit
 from lookdevpt.render.world.bvh import Ray
 from lookdevpt.render.world.world import World
@@ -126,7 +126,9 @@ def trace_incoming(
 
             bsdf = Bsdf.at(surface, -ray.direction, world.albedo)
             throughput = path.throughput * dr.select(is_first, 1.0, path.occlusion)
-            reflected = throughput * sample_direct(stage, lights, surface, bsdf, here, lights.kinds(may_reflect)).total()
+            reflected = (
+                throughput * sample_direct(stage, lights, surface, bsdf, here, lights.kinds(may_reflect)).total()
+            )
             onward = bsdf.sample(here.point(SCATTER))
             throughput *= onward.weight.total()
 
@@ -167,7 +169,9 @@ def trace_incoming(
     )
     light = dr.while_loop((dr.copy(first),), lambda path: path.active, extend, mode="symbolic")[0].light
     boost = dr.rcp(dr.maximum(survival, 1e-12))
-    return Incoming(light.direct * boost, light.indirect * boost, light.landed, light.position, light.face_normal, light.hits)
+    return Incoming(
+        light.direct * boost, light.indirect * boost, light.landed, light.position, light.face_normal, light.hits
+    )
 
 
 def _survival(throughput: Float, hits: UInt32, depth: Depth) -> Float:
@@ -178,8 +182,8 @@ def _survival(throughput: Float, hits: UInt32, depth: Depth) -> Float:
 
 def trace_pixel(
     world: World, lens: Lens, grid: Grid, pixel: UInt32, depth: Depth, sampler: Sampler
-) -> tuple[Color, FirstHit, Bsdf]:
-    """One whole sample of a pixel under a box filter."""
+) -> tuple[Split, FirstHit, Bsdf]:
+    """One sample of a pixel under a box filter: the light that its first hit scatters, and that hit."""
     first = trace_first_hit(world, lens, grid, grid.centre(pixel) + sampler.point(PIXEL) - 0.5, sampler)
     bsdf = Bsdf.at(first.surface, first.to_viewer, world.albedo)
     sampled = sample_direct(world.stage, world.lights, first.surface, bsdf, sampler, world.lights.kinds(first.found))
@@ -187,5 +191,4 @@ def trace_pixel(
     cone = camera_cone(lens, grid, first.distance)
     incoming = trace_incoming(world, first.surface, scattered, cone, depth, sampler, first.found)
     arriving = incoming.direct + incoming.indirect * first.surface.occlusion
-    reflected = sampled.total() + scattered.weight.total() * arriving
-    return first.emission + dr.select(first.found, reflected, 0.0), first, bsdf
+    return dr.select(first.found, sampled + scattered.weight * arriving, Split.zero()), first, bsdf

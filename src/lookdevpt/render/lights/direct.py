@@ -58,7 +58,9 @@ def sample_direct(stage: Stage, lights: Lights, surface: Surface, bsdf: Bsdf, sa
         sample = only_where(is_next(EMITTERS), emitter, sample)
 
         value, bsdf_density = bsdf.evaluate(sample.direction)
-        weight = ratio(power_heuristic(sample.density, dr.select(sample.seen_by_rays, bsdf_density, 0.0)), sample.density)
+        weight = ratio(
+            power_heuristic(sample.density, dr.select(sample.seen_by_rays, bsdf_density, 0.0)), sample.density
+        )
         unshadowed = value * (sample.radiance * weight * dr.select(is_next(ENVIRONMENT), surface.occlusion, 1.0))
         matters = (luminance(unshadowed.total()) > 0) & (dr.dot(sample.direction, surface.face_normal) > 0)
         visible = stage.transmittance(surface.ray(sample.direction, sample.distance), matters)

@@ -97,7 +97,7 @@ def build_material_table(
         mode = _MASK if material.alpha_masked else _BLEND if material.alpha_blend else _OPAQUE
         factors.append((
             *material.base_color, *emission_of(material, emissive_intensity), material.roughness, material.metallic,
-            source.specular, material.occlusion_strength, material.normal_strength, material.alpha_cutoff, mode, 0, 0,
+            material.specular, material.occlusion_strength, material.normal_strength, material.alpha_cutoff, mode, 0, 0,
         ))  # fmt: skip
         handles.append([textures.handle(bound[s], s in SRGB_SLOTS) if s in bound else 0 for s in Slot] + [0, 0])
     return MaterialTable(upload(Float, factors), upload(UInt32, handles))
