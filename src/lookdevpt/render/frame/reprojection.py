@@ -1,5 +1,6 @@
 """Where last frame's camera saw a point, and whether it saw the same surface there."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from lookdevpt.render.arrays import Bool, Float, Int32, UInt32, Vector2f, Vector3f, dr
@@ -61,3 +62,18 @@ def same_normal(a: Guide, b: Guide) -> Bool:
 def same_surface(a: Guide, b: Guide, lens: Lens) -> Bool:
     distance = dr.norm(0.5 * (a.surface.position + b.surface.position) - lens.position)
     return a.found & b.found & same_depth(a, b, distance) & same_normal(a, b)
+
+
+def bilinear_taps(raster: Raster, at: Vector2f) -> Iterator[tuple[UInt32, Bool, Float]]:
+    """The four pixels around `at`, whether each is inside the image, and their weights."""
+    corner = dr.floor(at - 0.5)
+    fraction = at - 0.5 - corner
+    for dy, weight_y in enumerate((1.0 - fraction.y, fraction.y)):
+        for dx, weight_x in enumerate((1.0 - fraction.x, fraction.x)):
+            pixel, inside = raster.pixel_at(Int32(corner.x) + dx, Int32(corner.y) + dy)
+            yield pixel, inside, weight_x * weight_y
+
+
+def falloff(x: Float) -> Float:
+    """Close to exp(-x), but cheaper, and 0 from 4 on."""
+    return dr.square(dr.square(dr.fmax(1.0 - 0.25 * x, 0.0)))

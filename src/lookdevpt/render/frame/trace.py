@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from lookdevpt.look.viewing import View
 from lookdevpt.render.arrays import (
     DEVICE,
     Bool,
@@ -13,10 +14,12 @@ from lookdevpt.render.arrays import (
     luminance,
     only_where,
     ratio,
+    uniform,
     write_records,
 )
 from lookdevpt.render.frame.accumulation import Mean
 from lookdevpt.render.frame.buffers import Appearance, Guide, Signals
+from lookdevpt.render.frame.job import Job
 from lookdevpt.render.frame.reprojection import Past, Viewpoint, same_surface
 from lookdevpt.render.grid import Grid
 from lookdevpt.render.kernel import kernel
@@ -34,6 +37,7 @@ from lookdevpt.render.world.world import World
 _CELL_SHIFT = 5 if DEVICE.is_gpu else 3
 _FARTHEST_REFLECTION = 100.0  # times the distance from the camera; stands in for the sky
 _GI_CHOICE = 20  # sampler decision
+_OUT_OF_FOCUS = {"normal": 1.0, "dim": 0.16, "isolate": 0.0}
 
 
 @dataclass
@@ -56,6 +60,28 @@ class Sampling:
 class Focus:
     material: UInt32
     others: Float  # the scale for every other material
+
+
+def sampling_for(job: Job, paths_a_sample: int) -> Sampling:
+    work, tracing = job.work, job.look.path_tracing
+    return Sampling(
+        job.seed,
+        job.frame,
+        Depth(uniform(UInt32, work.bounces), uniform(UInt32, tracing.min_bounces)),
+        uniform(UInt32, work.samples),
+        uniform(UInt32, work.most_samples),
+        uniform(UInt32, paths_a_sample),
+        uniform(Float, tracing.variance_threshold),
+        uniform(Float, 0.0 if work.at_rest else tracing.disocclusion_boost),
+        uniform(Bool, work.half_rate),
+        uniform(Bool, job.passes.reference),
+        uniform(Bool, job.passes.di),
+        job.radiance_clamp,
+    )
+
+
+def focus_for(view: View) -> Focus:
+    return Focus(uniform(UInt32, view.selected_material), uniform(Float, _OUT_OF_FOCUS[view.focus_mode]))
 
 
 @dataclass

@@ -66,7 +66,7 @@ def reuse_history(
     has_history: Bool,
     reuse: Reuse,
     key: UInt32,
-) -> UInt32:
+) -> dict[str, UInt32]:
     """Merges each pixel's new reservoir with last frame's.
 
     A history ends when it reaches the greatest age, whatever it holds: dropping old samples would darken the picture,
@@ -100,7 +100,7 @@ def reuse_history(
     )
     first_age = dr.select(matches, 0, UInt32(sampler.number(3) * Float(reuse.most_age)))
     merged = replace(merged, age=dr.select(continues, old.age + 1, first_age), reused_in_time=continues)
-    return write_records(merged.pack(), grid.count, UInt32)
+    return {"reservoirs": write_records(merged.pack(), grid.count, UInt32)}
 
 
 def _partner(grid: Grid, pixel: UInt32, radius: Float, key: UInt32) -> tuple[UInt32, Bool]:

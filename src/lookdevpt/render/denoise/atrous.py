@@ -1,0 +1,111 @@
+"""The edge-avoiding, variance-guided a-trous filter of Schied et al. 2017, "Spatiotemporal Variance-Guided Filtering".
+
+Unlike there, the brightness weight is symmetric and is left out of the normalisation. What one pixel gives another
+takes, so a bright sample is spread rather than lost, and regions keep their means.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from lookdevpt.render.arrays import Color, Float, Int32, UInt32, dr, luminance, ratio, write_records
+from lookdevpt.render.camera import Lens
+from lookdevpt.render.denoise.records import Tap, Tuning
+from lookdevpt.render.frame.reprojection import falloff
+from lookdevpt.render.grid import Grid
+from lookdevpt.render.kernel import kernel
+from lookdevpt.render.shading.bsdf import Split
+
+_RING = [(x, y) for y in (-1, 0, 1) for x in (-1, 0, 1) if x or y]
+
+
+@dataclass
+class Neighbour:
+    tap: Tap
+    diffuse_weight: Float  # by geometry and material alone
+    specular_weight: Float
+    turn: Float  # squared difference of the normals, per squared pixel
+
+
+def neighbours(taps: UInt32, centre: Tap, grid: Grid, lens: Lens, step: Int32, tuning: Tuning) -> Iterator[Neighbour]:
+    """The eight pixels `step` away."""
+    pixel = grid.pixels()
+    x, y = grid.coordinates(pixel)
+    depth, normal, tint, roughness = centre.depth(), centre.normal(), centre.tint(), centre.roughness()
+
+    # On a plane, inverse depth is linear in the image.
+    face, pitch = centre.face_normal(), lens.pixel_angle(grid.height)
+    slope = Float(step) * pitch / dr.minimum(dr.dot(face, lens.direction(grid.centre(pixel) / grid.extent())), -0.02)
+    slope_x, slope_y = dr.dot(face, lens.right) * slope, -dr.dot(face, lens.up) * slope
+
+    per_depth, per_normal = dr.rcp(tuning.depth_sigma), 0.5 * dr.rcp(dr.square(tuning.normal_sigma))
+    per_tint = 0.5 * dr.rcp(dr.square(tuning.albedo_sigma))
+    lobe = dr.square(roughness) + 2.0 * pitch
+    per_lobe = dr.rcp(dr.square(lobe))
+    blur = dr.square((Float(step) - 1.0) * pitch) * per_lobe  # a reflection is never blurred wider than its lobe
+
+    for dx, dy in _RING:
+        other, inside = grid.pixel_at(x + dx * step, y + dy * step)
+        tap = Tap.read(taps, other)
+        off_plane = (ratio(depth, tap.depth()) - (1.0 + slope_x * dx + slope_y * dy)) * per_depth
+        turn = dr.squared_norm(tap.normal() - normal)
+        unlike = dr.square(off_plane) + turn * per_normal + dr.squared_norm(tap.tint() - tint) * per_tint
+        unlike = dr.select(inside & (depth > 0) & (tap.depth() > 0), unlike, 1e3)
+        glossy = blur + turn * per_lobe + dr.square(5.0 * (tap.roughness() - roughness))
+        yield Neighbour(tap, falloff(unlike), falloff(unlike + glossy), turn / (dx * dx + dy * dy))
+
+
+class Spread:
+    """The weighted mean and variance of a signal around a pixel."""
+
+    def __init__(self, color: Color, noise: Float) -> None:
+        self._weight, self._sum, self._squares, self._noise = Float(1), color, dr.square(luminance(color)), noise
+
+    def add(self, color: Color, noise: Float, weight: Float) -> None:
+        self._weight = self._weight + weight
+        self._sum = self._sum + color * weight
+        self._squares = self._squares + dr.square(luminance(color)) * weight
+        self._noise = self._noise + noise * weight
+
+    def mean(self) -> Color:
+        return self._sum / self._weight
+
+    def mean_noise(self) -> Float:
+        return self._noise / self._weight
+
+    def variance(self) -> Float:
+        """A pixel with nothing like it around has no evidence, and counts as noisy as it is bright."""
+        squared_mean = dr.square(luminance(self.mean()))
+        scatter = dr.maximum(self._squares - squared_mean * self._weight, 0.0)
+        return (scatter + 0.1 * squared_mean) / (self._weight - 0.9)
+
+
+class _Diffusion:
+    def __init__(self, color: Color, noise: Float, tolerance: Float) -> None:
+        self._color, self._noise, self._tolerance = color, noise, tolerance
+        self._room, self._moved, self._flow, self._their_noise = Float(1), Float(0), Color(0), Float(0)
+
+    def add(self, color: Color, noise: Float, likeness: Float) -> None:
+        difference = color - self._color
+        weight = likeness * falloff(dr.square(luminance(difference)) / (self._tolerance * (self._noise + noise) + 1e-30))
+        self._room = self._room + likeness
+        self._moved = self._moved + weight
+        self._flow = self._flow + difference * weight
+        self._their_noise = self._their_noise + dr.square(weight) * noise
+
+    def result(self) -> tuple[Color, Float]:
+        share = dr.select(self._tolerance > 0, dr.rcp(self._room), 0.0)
+        noise = dr.square(1.0 - self._moved * share) * self._noise + self._their_noise * dr.square(share)
+        return self._color + self._flow * share, noise
+
+
+@kernel
+def filter_once(taps: UInt32, grid: Grid, lens: Lens, step: Int32, tuning: Tuning) -> UInt32:
+    centre = Tap.read(taps, grid.pixels())
+    diffuse = _Diffusion(centre.light.diffuse, centre.diffuse_noise, tuning.diffuse_tolerance)
+    specular = _Diffusion(centre.light.specular, centre.specular_noise, tuning.specular_tolerance)
+    for near in neighbours(taps, centre, grid, lens, step, tuning):
+        diffuse.add(near.tap.light.diffuse, near.tap.diffuse_noise, near.diffuse_weight)
+        specular.add(near.tap.light.specular, near.tap.specular_noise, near.specular_weight)
+    (diffuse_color, diffuse_noise), (specular_color, specular_noise) = diffuse.result(), specular.result()
+    filtered = Tap(Split(diffuse_color, specular_color), diffuse_noise, specular_noise, centre.edges)
+    return write_records(filtered.pack(), grid.count, UInt32)

@@ -1,0 +1,57 @@
+"""The neural denoisers: Intel Open Image Denoise on any device, and OptiX's on NVIDIA GPUs."""
+
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lookdevpt.render.arrays import Float, UInt32, dr, upload, write_records
+from lookdevpt.render.denoise.records import Finish
+from lookdevpt.render.frame.picture import read_picture, write_picture
+from lookdevpt.render.grid import Grid, Size, whole
+from lookdevpt.render.kernel import kernel
+
+Image = NDArray[np.float32]
+
+
+def denoise_image(color: Image, albedo: Image, normal: Image) -> Image:
+    """Open Image Denoise, on (height, width, 3) host images."""
+    import mitsuba_oidn
+
+    return np.asarray(mitsuba_oidn.denoise(color, albedo, normal, hdr=True))
+
+
+def denoise_picture(backend: str, picture: Float, finishes: UInt32, size: Size) -> Float:
+    """`backend` is "oidn" or "optix"."""
+    grid, shape = whole(size), (size[1], size[0], 3)
+    planes = _planes(picture, finishes, grid)
+    if backend == "optix":
+        color, albedo, normal = (dr.auto.ad.TensorXf(plane, shape=shape) for plane in planes)
+        clean = _optix(size)(color, albedo=albedo).array
+    else:
+        color, albedo, normal = (plane.numpy().reshape(shape) for plane in planes)
+        clean = upload(Float, denoise_image(color, albedo, normal))
+    return _with_colors(picture, clean, grid)
+
+
+@lru_cache(maxsize=2)
+def _optix(size: Size) -> Any:
+    import mitsuba as mi
+
+    return mi.OptixDenoiser(input_size=size, albedo=True, normals=False, temporal=False)
+
+
+@kernel
+def _planes(picture: Float, finishes: UInt32, grid: Grid) -> list[Float]:
+    pixel = grid.pixels()
+    finish = Finish.read(finishes, pixel)
+    planes = read_picture(picture, pixel)[0], dr.minimum(finish.albedo.total(), 1.0), finish.normal
+    return [write_records(list(plane), grid.count) for plane in planes]
+
+
+@kernel
+def _with_colors(picture: Float, colors: Float, grid: Grid) -> Float:
+    pixel = grid.pixels()
+    color = dr.gather(dr.auto.ad.Array3f, colors, pixel)
+    return write_picture(dr.fmax(color, 0.0), read_picture(picture, pixel)[1], grid)

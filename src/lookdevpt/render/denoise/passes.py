@@ -1,0 +1,87 @@
+"""The order of the denoiser's passes in a frame, in motion and at rest."""
+
+from dataclasses import dataclass, replace
+
+from lookdevpt.render.arrays import Bool, Float, Int32, UInt32, uniform
+from lookdevpt.render.denoise import moving, resting
+from lookdevpt.render.denoise.atrous import filter_once
+from lookdevpt.render.denoise.neural import denoise_picture
+from lookdevpt.render.denoise.records import Tuning, build_tuning
+from lookdevpt.render.frame.buffers import Traced
+from lookdevpt.render.frame.history import History, Rest
+from lookdevpt.render.frame.job import Job
+from lookdevpt.render.frame.launch import unread
+from lookdevpt.render.frame.picture import noisy_picture, picture_of_mean
+
+_RESTIR_CORRELATION = 3.0
+
+
+@dataclass(frozen=True)
+class Denoised:
+    picture: Float  # at the render size
+    # The internal denoiser's insides.
+    layers: UInt32 | None = None
+    taps: UInt32 | None = None
+    finishes: UInt32 | None = None  # at rest
+
+
+def denoise_in_motion(job: Job, traced: Traced, history: History) -> Denoised:
+    backend, grid = job.passes.denoiser, job.grid
+    if backend == "off":
+        return Denoised(noisy_picture(traced, grid))
+    if backend != "internal":
+        finishes = resting.average_finishes(unread(UInt32), uniform(Float, 0), traced, grid, _split(job))
+        return Denoised(denoise_picture(backend, noisy_picture(traced, grid), finishes, job.work.size))
+
+    tuning, carried = _tuning(job), history.layers if job.look.denoise.realtime_reconstruction else None
+    layers, taps = moving.blend_history(
+        moving.demodulate(traced, job.viewpoint, grid, tuning),
+        traced.guides,
+        job.viewpoint,
+        grid,
+        history.past(job.viewpoint),
+        unread(UInt32) if carried is None else carried,
+        uniform(Bool, carried is not None),
+        tuning,
+    )
+    taps = _filter(job, taps, tuning)
+    return Denoised(moving.compose(traced, taps, grid, tuning), layers, taps)
+
+
+def accumulate_guides(job: Job, traced: Traced, rest: Rest) -> Rest:
+    """Adds a frame to the means that only a denoiser needs. `rest` does not count that frame yet."""
+    if job.passes.denoiser == "off":
+        return rest
+    mean, grid, split = rest.as_mean(), job.grid, _split(job)
+    old_finishes, layers = (unread(UInt32) if part is None else part for part in (rest.finishes, rest.layers))
+    finishes = resting.average_finishes(old_finishes, mean.frames, traced, grid, split)
+    if job.passes.denoiser != "internal":
+        return replace(rest, finishes=finishes)
+    layers = resting.average_layers(layers, old_finishes, finishes, mean, traced, job.temporal_clamp, grid, split)
+    return replace(rest, finishes=finishes, layers=layers)
+
+
+def denoise_at_rest(job: Job, rest: Rest, guides: UInt32 | None) -> Denoised:
+    backend, grid, mean, lens = job.passes.denoiser, job.grid, rest.as_mean(), job.viewpoint.lens
+    if backend == "off":
+        return Denoised(picture_of_mean(mean, grid))
+    if backend != "internal":
+        return Denoised(denoise_picture(backend, picture_of_mean(mean, grid), rest.finishes, job.work.size))
+    tuning = _tuning(job)
+    taps = resting.taps_of_means(rest.layers, rest.finishes, guides, mean.frames, lens, grid)
+    taps = _filter(job, resting.share_noise(taps, mean.frames, lens, grid, tuning), tuning)
+    return Denoised(resting.compose(mean, rest.layers, rest.finishes, taps, grid), rest.layers, taps, rest.finishes)
+
+
+def _filter(job: Job, taps: UInt32, tuning: Tuning) -> UInt32:
+    for level in range(job.look.denoise.atrous_passes):
+        taps = filter_once(taps, job.grid, job.viewpoint.lens, uniform(Int32, 2**level), tuning)
+    return taps
+
+
+def _tuning(job: Job) -> Tuning:
+    return build_tuning(job.look.denoise, _RESTIR_CORRELATION if job.passes.di or job.passes.gi else 1.0)
+
+
+def _split(job: Job) -> Bool:
+    return uniform(Bool, job.look.denoise.split_signal_denoise)

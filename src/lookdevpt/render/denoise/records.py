@@ -1,0 +1,186 @@
+"""The denoiser's per-pixel records. Its light is demodulated: divided by albedo, so that textures are never blurred."""
+
+from dataclasses import dataclass
+
+from lookdevpt.look.denoise import Denoise
+from lookdevpt.render.arrays import Bool, Color, Float, UInt32, Vector3f, dr, luminance, ratio, read_record, uniform
+from lookdevpt.render.camera import Lens
+from lookdevpt.render.frame.buffers import RECORD, Appearance, Guide
+from lookdevpt.render.packing import (
+    bits_of,
+    float_of,
+    pack_direction,
+    pack_fractions,
+    pack_magnitudes,
+    unpack_direction,
+    unpack_fractions,
+    unpack_magnitudes,
+)
+from lookdevpt.render.shading.bsdf import Split
+
+LONGEST_HISTORY = 128.0
+_DARKEST_ALBEDO = 0.01
+
+
+@dataclass
+class Tuning:
+    """The settings of `look.denoise.Denoise`, as data."""
+
+    split: Bool
+    clamps_history: Bool
+    longest: Float
+    least_alpha: Float
+    reactive_alpha: Float
+    clamp_sigmas: Float
+    reactive_threshold: Float
+    specular_history: Float
+    diffuse_tolerance: Float  # squared standard deviations of brightness that the filter blurs across
+    specular_tolerance: Float
+    normal_sigma: Float
+    depth_sigma: Float
+    albedo_sigma: Float
+
+
+def build_tuning(settings: Denoise, correlation: float) -> Tuning:
+    """`correlation` is how many times too low the noise is measured, because reuse makes samples alike."""
+    tolerance = 8.0 * settings.luminance_sigma**2 * settings.variance_scale * settings.strength**2 * correlation
+    numbers = (
+        settings.max_history_frames,
+        settings.temporal_alpha_min,
+        max(settings.temporal_alpha_max, settings.temporal_alpha_min),
+        settings.history_clamp_sigma,
+        settings.reactive_threshold,
+        settings.specular_history_scale,
+        tolerance * settings.diffuse_filter_strength,
+        tolerance * settings.specular_filter_strength,
+        settings.normal_sigma,
+        settings.depth_sigma,
+        settings.albedo_sigma,
+    )
+    flags = settings.split_signal_denoise, settings.temporal_stability
+    return Tuning(*(uniform(Bool, flag) for flag in flags), *(uniform(Float, number) for number in numbers))
+
+
+def joined_unless(split: Bool, light: Split) -> Split:
+    return Split(dr.select(split, light.diffuse, light.total()), dr.select(split, light.specular, 0.0))
+
+
+@dataclass
+class Finish:
+    """What a surface looks like apart from its light: in one frame, or on average."""
+
+    albedo: Split
+    normal: Vector3f
+
+    @staticmethod
+    def of(appearance: Appearance, guide: Guide, split: Bool) -> "Finish":
+        albedo = joined_unless(split, appearance.albedo)
+        lifted = Split(dr.maximum(albedo.diffuse, _DARKEST_ALBEDO), dr.maximum(albedo.specular, _DARKEST_ALBEDO))
+        return Finish(lifted * appearance.focus, dr.select(guide.found, guide.surface.normal, 0.0))
+
+    def demodulate(self, light: Split) -> Split:
+        pairs = (light.diffuse, self.albedo.diffuse), (light.specular, self.albedo.specular)
+        return Split(*(Color([ratio(a, b) for a, b in zip(*pair, strict=True)]) for pair in pairs))
+
+    def modulate(self, light: Split) -> Split:
+        return Split(light.diffuse * self.albedo.diffuse, light.specular * self.albedo.specular)
+
+    def pack(self) -> list[UInt32]:
+        x, y, z = 0.5 + 0.5 * self.normal
+        colors = [*self.albedo.diffuse, *self.albedo.specular]
+        return [*map(bits_of, colors), pack_fractions([x, y], 16), pack_fractions([z], 16)]
+
+    @staticmethod
+    def read(buffer: UInt32, pixel: UInt32, active: Bool = True) -> "Finish":
+        words = read_record(buffer, pixel, RECORD, active)
+        values = [float_of(word) for word in words[:6]]
+        normal = Vector3f(unpack_fractions(words[6], 16, 2) + unpack_fractions(words[7], 16, 1))
+        return Finish(Split(Color(values[:3]), Color(values[3:])), 2.0 * normal - 1.0)
+
+
+@dataclass
+class Layer:
+    """The running mean of one signal."""
+
+    color: Color
+    variance: Float  # of one frame's luminance
+    frames: Float
+
+    def blended(self, color: Color, alpha: Float, frames: Float) -> "Layer":
+        change = luminance(color - self.color)
+        variance = (1.0 - alpha) * (self.variance + alpha * dr.square(change))
+        return Layer(self.color + (color - self.color) * alpha, variance, frames)
+
+
+@dataclass
+class Layers:
+    """The denoiser's history."""
+
+    diffuse: Layer
+    specular: Layer
+    reactive: Float  # how far the last blend hurried to drop history
+
+    def light(self) -> Split:
+        return Split(self.diffuse.color, self.specular.color)
+
+    def pack(self) -> list[UInt32]:
+        a, b = self.diffuse, self.specular
+        counters = [a.frames / LONGEST_HISTORY, b.frames / LONGEST_HISTORY, self.reactive]
+        colors = map(bits_of, [*a.color, *b.color])
+        return [*colors, *pack_magnitudes([a.variance, b.variance]), pack_fractions(counters, 10)]
+
+    @staticmethod
+    def read(buffer: UInt32, pixel: UInt32, active: Bool = True) -> "Layers":
+        words = read_record(buffer, pixel, RECORD, active)
+        colors, variances = [float_of(word) for word in words[:6]], unpack_magnitudes(words[6:7])
+        *frames, reactive = unpack_fractions(words[7], 10, 3)
+        diffuse, specular = (
+            Layer(Color(colors[3 * i : 3 * i + 3]), variances[i], frames[i] * LONGEST_HISTORY) for i in (0, 1)
+        )
+        return Layers(diffuse, specular, reactive)
+
+
+@dataclass
+class Tap:
+    """All that a spatial filter needs of a pixel, in one packet load."""
+
+    light: Split
+    diffuse_noise: Float  # variance of the luminance
+    specular_noise: Float
+    edges: list[UInt32]
+
+    @staticmethod
+    def edges_of(guide: Guide, finish: Finish, lens: Lens) -> list[UInt32]:
+        surface = guide.surface
+        return [
+            bits_of(dr.select(guide.found, dr.dot(surface.position - lens.position, lens.forward), 0.0)),
+            pack_fractions(list(0.5 + 0.5 * finish.normal), 10),
+            pack_fractions([*dr.safe_sqrt(finish.albedo.total()), surface.roughness], 8),
+            pack_direction(surface.face_normal),
+        ]
+
+    def depth(self) -> Float:
+        """0 for a miss."""
+        return float_of(self.edges[0])
+
+    def normal(self) -> Vector3f:
+        return 2.0 * Vector3f(unpack_fractions(self.edges[1], 10, 3)) - 1.0
+
+    def tint(self) -> Color:
+        return Color(unpack_fractions(self.edges[2], 8, 3))
+
+    def roughness(self) -> Float:
+        return unpack_fractions(self.edges[2], 8, 4)[3]
+
+    def face_normal(self) -> Vector3f:
+        return unpack_direction(self.edges[3])
+
+    def pack(self) -> list[UInt32]:
+        values = [*self.light.diffuse, self.diffuse_noise, *self.light.specular, self.specular_noise]
+        return [*pack_magnitudes(values), *self.edges]
+
+    @staticmethod
+    def read(buffer: UInt32, pixel: UInt32) -> "Tap":
+        words = read_record(buffer, pixel, RECORD)
+        v = unpack_magnitudes(words[:4])
+        return Tap(Split(Color(v[0:3]), Color(v[4:7])), v[3], v[7], words[4:])

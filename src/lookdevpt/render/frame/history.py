@@ -1,0 +1,60 @@
+"""What one frame leaves for the next. A frame makes a new History, so an abandoned frame spoils nothing."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from lookdevpt.look.history import Domain
+from lookdevpt.render.arrays import Bool, Float, UInt32, uniform
+from lookdevpt.render.frame.accumulation import Mean
+from lookdevpt.render.frame.launch import unread
+from lookdevpt.render.frame.reprojection import Past, Viewpoint
+
+
+@dataclass(frozen=True)
+class Rest:
+    """The means of the frames since the camera came to rest."""
+
+    frames: int = 0
+    mean: Float | None = None
+    layers: UInt32 | None = None  # for the internal denoiser
+    finishes: UInt32 | None = None  # for any denoiser
+    last_in_motion: Float | None = None  # the picture that these fade in over
+    fade_frames: int = 0
+
+    def as_mean(self) -> Mean:
+        return Mean(unread(Float) if self.mean is None else self.mean, uniform(Float, self.frames))
+
+
+@dataclass(frozen=True)
+class History:
+    viewpoint: Viewpoint | None = None
+    guides: UInt32 | None = None
+    reservoirs: Mapping[str, UInt32] = field(default_factory=dict)  # "di" and "gi"
+    layers: UInt32 | None = None
+    picture: Float | None = None  # at the output size
+    scaled: bool = False  # whether that picture was rendered smaller
+    rest: Rest = Rest()
+    view_mean: Rest = Rest()  # of a debug view that accumulates
+
+    def without(self, domains: Domain) -> "History":
+        surface = Domain.SURFACE not in domains
+        accumulation = Domain.ACCUMULATION not in domains
+        return History(
+            self.viewpoint if surface else None,
+            self.guides if surface else None,
+            {} if Domain.LIGHTING in domains else self.reservoirs,
+            None if Domain.DENOISER in domains else self.layers,
+            None if Domain.TAA in domains else self.picture,
+            self.scaled,
+            self.rest if accumulation else Rest(),
+            self.view_mean if accumulation and Domain.DENOISER not in domains else Rest(),
+        )
+
+    def past(self, now: Viewpoint) -> Past:
+        guides = unread(UInt32) if self.guides is None else self.guides
+        return Past(uniform(Bool, self.guides is not None), self.viewpoint or now, guides)
+
+    def buffers(self) -> list[Any]:
+        rests = [(r.mean, r.layers, r.finishes, r.last_in_motion) for r in (self.rest, self.view_mean)]
+        return [self.guides, *self.reservoirs.values(), self.layers, self.picture, *rests[0], *rests[1]]

@@ -1,0 +1,62 @@
+"""Launching a frame's passes: timed, and on a CPU in slices, so that an edit never waits long."""
+
+import time
+from collections import defaultdict
+from collections.abc import Callable, Generator, Iterator
+from contextlib import contextmanager
+from functools import cache
+from typing import Any, TypeAlias, TypeVar
+
+from lookdevpt.render.arrays import DEVICE, UInt32, dr, read_record, uniform
+from lookdevpt.render.grid import Grid, Size, slices_of
+
+T = TypeVar("T")
+Steps: TypeAlias = Generator[None, None, T]  # work that may be paused, or abandoned, at each yield
+
+# A frame in motion is sized to be quick as a whole. One at rest is not.
+_PIXELS_A_SLICE_AT_REST = 2**23 if DEVICE.is_gpu else 2**16
+_PIXELS_A_SLICE_IN_MOTION = 2**23 if DEVICE.is_gpu else 2**18
+
+
+class Launcher:
+    def __init__(self, size: Size, at_rest: bool) -> None:
+        self.timings: defaultdict[str, float] = defaultdict(float)  # milliseconds
+        self._pixels = size[0] * size[1]
+        self._slices = slices_of(size, _PIXELS_A_SLICE_AT_REST if at_rest else _PIXELS_A_SLICE_IN_MOTION)
+
+    @contextmanager
+    def timed(self, *names: str) -> Iterator[None]:
+        start = time.perf_counter()
+        yield
+        dr.sync_thread()
+        for name in names:
+            self.timings[name] += (time.perf_counter() - start) * 1000
+
+    def sliced(self, launch: Callable[[Grid], dict[str, Any]], *names: str) -> Steps[dict[str, Any]]:
+        """The whole image's buffers from a pass that writes one record a pixel to each."""
+        joined: dict[str, Any] = {}
+        for grid in self._slices:
+            with self.timed(*names):
+                parts = launch(grid)
+                if len(self._slices) == 1:
+                    joined = parts
+                else:
+                    self._place(parts, grid, joined)
+            yield
+        return joined
+
+    def _place(self, parts: dict[str, Any], grid: Grid, joined: dict[str, Any]) -> None:
+        for name, part in parts.items():
+            words = len(part) // grid.count
+            if name not in joined:
+                joined[name] = dr.empty(type(part), self._pixels * words)
+            row = dr.replace_type_t(dr.auto.ad.ArrayXf, dr.type_v(part))
+            record = row(read_record(part, dr.arange(UInt32, grid.count), words))
+            dr.scatter(joined[name], record, grid.pixels(), mode=dr.ReduceMode.Permute)
+        dr.eval(joined)
+
+
+@cache
+def unread(dtype: Any) -> Any:
+    """Stands in for a history that does not exist, so that the same kernels run with and without one."""
+    return uniform(dtype, [0] * 16)

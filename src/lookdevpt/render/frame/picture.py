@@ -1,0 +1,56 @@
+"""Pictures on the device: records of linear colour and the number of frames that went into it."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lookdevpt.render.arrays import Color, Float, UInt32, dr, read_record, write_records
+from lookdevpt.render.display import Grade, to_rgba8
+from lookdevpt.render.frame.accumulation import Mean
+from lookdevpt.render.frame.buffers import Traced
+from lookdevpt.render.grid import Grid, Size
+from lookdevpt.render.kernel import kernel
+
+
+def write_picture(color: Color, frames: Float, grid: Grid) -> Float:
+    return write_records([*color, frames], grid.count)
+
+
+def read_picture(picture: Float, pixel: UInt32) -> tuple[Color, Float]:
+    *color, frames = read_record(picture, pixel, 4)
+    return Color(color), frames
+
+
+def picture_to_host(picture: Float, size: Size) -> NDArray[np.float32]:
+    return np.array(picture.numpy().reshape(size[1], size[0], 4)[..., :3])
+
+
+@kernel
+def noisy_picture(traced: Traced, grid: Grid) -> Float:
+    return write_picture(traced.color(grid.pixels()), Float(1), grid)
+
+
+@kernel
+def picture_of_mean(mean: Mean, grid: Grid) -> Float:
+    return write_picture(mean.read(grid.pixels())[0], mean.frames, grid)
+
+
+@kernel
+def fade(picture: Float, other: Float, share: Float, grid: Grid) -> Float:
+    """`picture`, with `share` of it replaced by `other`."""
+    color, frames = read_picture(picture, grid.pixels())
+    return write_picture(dr.lerp(color, read_picture(other, grid.pixels())[0], share), frames, grid)
+
+
+@kernel
+def present(picture: Float, grade: Grade, sharpen: Float | None, grid: Grid) -> UInt32:
+    """RGBA bytes. Sharpening is an unsharp mask that stays within the range of its taps, so it draws no halos."""
+    pixel = grid.pixels()
+    color = read_picture(picture, pixel)[0]
+    if sharpen is not None:
+        x, y = grid.coordinates(pixel)
+        low, high, mean = color, color, Color(0)
+        for dx, dy in ((-1, 0), (1, 0), (0, -1), (0, 1)):
+            near = read_picture(picture, grid.pixel_at(x + dx, y + dy)[0])[0]
+            low, high, mean = dr.minimum(low, near), dr.maximum(high, near), mean + 0.25 * near
+        color = dr.clip(color + (color - mean) * (2.0 * sharpen), low, high)
+    return to_rgba8(grade.apply(color))

@@ -1,0 +1,226 @@
+"""The progressive renderer behind the viewport: takes Looks, and draws frames of the latest one a slice at a time."""
+
+import time
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lookdevpt.errors import LookDevError
+from lookdevpt.look.changes import Change, Domain, cleared_domains
+from lookdevpt.look.look import Look
+from lookdevpt.look.viewing import ColorManagement
+from lookdevpt.render.arrays import Float, uniform
+from lookdevpt.render.device import Device
+from lookdevpt.render.display import build_grade, read_pixels
+from lookdevpt.render.frame.budget import RayBudget
+from lookdevpt.render.frame.debug_views import LIGHT_VIEWS, frames_to_average
+from lookdevpt.render.frame.edits import Edit, edit_between, revised
+from lookdevpt.render.frame.history import History
+from lookdevpt.render.frame.job import Job
+from lookdevpt.render.frame.launch import Launcher, Steps
+from lookdevpt.render.frame.motion import is_cut, motion_amount
+from lookdevpt.render.frame.picture import picture_to_host, present
+from lookdevpt.render.frame.pipeline import Frame, draw_frame
+from lookdevpt.render.frame.plan import expected_status, passes_for
+from lookdevpt.render.grid import whole
+from lookdevpt.render.kernel import recording_count
+from lookdevpt.render.status import FrameStatus, Revisions
+from lookdevpt.render.world.world import WorldBuilder
+from lookdevpt.scene.model import Assets
+
+_SLICE_SECONDS = 0.03
+_SETTLED_AFTER_EDIT = 4  # an edit counts as a move this many frames ago, so its first pictures come quickly
+_CUTS = Change.CAMERA_CUT | Change.PROJECTION | Change.RESOLUTION
+_FULL_SIZE_PASSES = ("final_taa", "upscale", "copy")
+
+
+class Renderer:
+    """For one thread. Call `update` before anything else."""
+
+    look: Look
+    assets: Assets
+
+    def __init__(self, device: Device) -> None:
+        self.builder = WorldBuilder()
+        self._device = device
+        self._status: FrameStatus | None = None
+        self._history = History()
+        self._pending = Change.NONE
+        self._revisions = Revisions()
+        self._frames_since_motion = _SETTLED_AFTER_EDIT
+        self._steps: Steps[None] | None = None
+        self._last: tuple[Job, Frame, Launcher] | None = None
+        self._pixels: NDArray[np.uint8] | None = None
+        self.current = False  # whether the picture shows the last update
+
+    def update(self, look: Look, assets: Assets, *, raised: Change = Change.NONE, history_mode: str = "auto") -> None:
+        """`history_mode` "reset" makes a camera move a cut, and "preserve" keeps a long one from being taken for one."""
+        if self._status is None:
+            edit = Edit(Change.GEOMETRY | Change.MANUAL_RESET, redraws=True)
+            self._status, self._budget = expected_status(look, self._device), RayBudget(look, self._device.is_gpu)
+        else:
+            edit = edit_between(self.look, self.assets, look, assets, self._device)
+            if look.quality != self.look.quality or look.display != self.look.display:
+                self._budget = RayBudget(look, self._device.is_gpu)
+        self.look, self.assets, self._pixels = look, assets, None
+
+        change = edit.change | raised
+        if history_mode == "reset" or (history_mode == "auto" and Change.CAMERA_MOTION in change and self._jumped()):
+            change |= Change.CAMERA_CUT
+        if not (change or edit.redraws):
+            return
+        cleared = cleared_domains(change) | edit.also_clears
+        self._pending |= change
+        self._revisions = revised(self._revisions, change)
+        self._restart(cleared)
+        if Change.CAMERA_MOTION in change and Domain.SURFACE not in cleared:
+            self._frames_since_motion = 0
+        elif Domain.ACCUMULATION in cleared:
+            self._frames_since_motion = min(self._frames_since_motion, _SETTLED_AFTER_EDIT)
+
+    def restart_accumulation(self) -> None:
+        self._restart(Domain.ACCUMULATION | Domain.TAA)
+
+    @property
+    def converged(self) -> bool:
+        view_frames = frames_to_average(self._view(), self._frames_wanted())
+        return self.current and self._accumulated_enough() and self._history.view_mean.frames >= view_frames
+
+    def step(self) -> bool:
+        """Works for a short while. True if that finished a frame."""
+        if self.converged:
+            return False
+        self._steps = self._steps or self._draw()
+        deadline = time.perf_counter() + _SLICE_SECONDS
+        for _ in self._steps:
+            if time.perf_counter() > deadline:
+                return False
+        self._steps = None
+        return True
+
+    def status(self) -> FrameStatus:
+        assert self._status is not None
+        if self.current:
+            return replace(self._status, converged=self.converged)
+        frames = self._history.rest.frames
+        return replace(
+            expected_status(self.look, self._device),
+            frame_number=self._status.frame_number,
+            accumulated_frames=frames,
+            accumulated_samples=frames * self.look.quality.ray_budget.static_base_spp,
+            revisions=self._revisions,
+            budget=self._budget.status,
+            emissive_triangles=self.builder.emissive_triangles,
+            frame_memory_bytes=self._status.frame_memory_bytes,
+            timings=self._status.timings,
+        )
+
+    def display(self) -> NDArray[np.uint8]:
+        """The last frame as (height, width, 4) RGBA, under the latest colour settings."""
+        if self._pixels is None:
+            job, frame, launcher = self._last_frame()
+            picture, color, strength = frame.picture(), self.look.color, self.look.quality.sharpen_strength
+            grade = build_grade(color if job.passes.view in LIGHT_VIEWS else ColorManagement(gamma=color.gamma, tone_mapper="none"))
+            sharpen = uniform(Float, strength) if strength and job.passes.taa and not job.passes.view else None
+            launcher.timings.pop("copy", None)
+            with launcher.timed("copy"):
+                self._pixels = read_pixels(present(picture, grade, sharpen, whole(job.output_size)), job.output_size)
+        return self._pixels
+
+    def linear(self) -> NDArray[np.float32]:
+        """The last frame as (height, width, 3) radiance, or a debug view's data."""
+        job, frame, _ = self._last_frame()
+        return picture_to_host(frame.picture(), job.output_size)
+
+    def _last_frame(self) -> tuple[Job, Frame, Launcher]:
+        if self._last is None:
+            raise LookDevError("No frame has been rendered yet.")
+        return self._last
+
+    def _view(self) -> int:
+        return passes_for(self.look, self._device).view
+
+    def _frames_wanted(self) -> int:
+        tracing = self.look.path_tracing
+        return 1 if tracing.freeze_accumulation else tracing.max_accum_samples
+
+    def _accumulated_enough(self) -> bool:
+        return self._history.rest.frames >= self._frames_wanted()
+
+    def _jumped(self) -> bool:
+        if self._last is None:
+            return False
+        return is_cut(self._last[0].look.camera, self.look.camera, self.assets.scene.geometry.bounds)
+
+    def _restart(self, cleared: Domain) -> None:
+        self._history, self._steps, self.current = self._history.without(cleared), None, False
+
+    def _next_job(self) -> Job:
+        assert self._status is not None
+        history, passes = self._history, passes_for(self.look, self._device)
+        work = self._budget.work(self.look, self._frames_since_motion)
+        accumulates = work.at_rest and not self._accumulated_enough()
+        if not work.at_rest:
+            index = self._status.frame_number
+        elif accumulates:
+            index = history.rest.frames
+        else:
+            index = history.view_mean.frames if frames_to_average(passes.view, 1) else history.rest.frames - 1
+        world = self.builder.build(self.look, self.assets)
+        return Job(self.look, world, passes, work, index, self._frames_since_motion == 0 and not work.at_rest, accumulates)
+
+    def _draw(self) -> Steps[None]:
+        recordings, job = recording_count(), self._next_job()
+        launcher = Launcher(job.work.size, job.work.at_rest)
+        steps, seconds, frame = draw_frame(job, self._history, launcher), 0.0, None
+        while frame is None:
+            start = time.perf_counter()
+            try:
+                next(steps)
+            except StopIteration as finished:
+                frame = finished.value
+            seconds += time.perf_counter() - start
+            if frame is None:
+                yield
+
+        moved = motion_amount(self._last[0].look.camera, job.look.camera) if self._last else 0.0
+        self._history, self._last, self._pixels, self.current = frame.history, (job, frame, launcher), None, True
+        self._frames_since_motion += 1
+        if job.passes.denoiser not in ("oidn", "optix") or not job.work.at_rest:
+            self.display()
+        timings = launcher.timings
+        timings["pipeline"] = seconds * 1000 + timings.get("copy", 0.0)
+        self._report(job, frame, timings, moved)
+        if not job.work.at_rest and recording_count() == recordings:  # tracing a pass is no measure of running it
+            self._budget.observe(timings["pipeline"], sum(timings.get(name, 0.0) for name in _FULL_SIZE_PASSES))
+
+    def _report(self, job: Job, frame: Frame, timings: dict[str, float], moved: float) -> None:
+        assert self._status is not None
+        work, passes, frames = job.work, job.passes, max(frame.history.rest.frames, 1)
+        valid = Domain.ACCUMULATION
+        if not passes.reference:
+            valid |= Domain.SURFACE | Domain.LIGHTING
+            valid |= Domain(Domain.DENOISER * (passes.denoiser != "off") | Domain.TAA * passes.taa)
+        self._status = replace(
+            expected_status(job.look, self._device),
+            render_size=work.size,
+            frame_number=self._status.frame_number + 1,
+            accumulated_frames=frames,
+            accumulated_samples=frames * work.samples,
+            change_mask=int(self._pending),
+            valid_domains=int(valid),
+            camera_cut=bool(self._pending & _CUTS),
+            camera_motion=moved,
+            revisions=self._revisions,
+            samples_per_frame=work.samples,
+            bounces=work.bounces,
+            secondary_rate=0.5 if work.half_rate else 1.0,
+            budget=self._budget.status,
+            jitter_strength=job.jitter_strength,
+            emissive_triangles=self.builder.emissive_triangles,
+            reservoir_count=work.size[0] * work.size[1] * (passes.di + passes.gi),
+            frame_memory_bytes=frame.memory_bytes,
+            timings=dict(timings),
+        )
+        self._pending = Change.NONE
