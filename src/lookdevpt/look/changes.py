@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import zip_longest
 from typing import Any
 
 from lookdevpt.look.history import Change, Domain, cleared_domains
 from lookdevpt.look.look import Look
 from lookdevpt.look.materials import SLOT_KEYS, Material, Variant
-from lookdevpt.look.section import Group, Section
+from lookdevpt.look.section import Group, Items, Section
 from lookdevpt.look.settings import Setting
 from lookdevpt.look.wording import printable, quoted
 
@@ -73,7 +74,25 @@ def _shown(value: object) -> str:
 
 def _described(old: Section, new: Section, prefix: str) -> Iterator[Difference]:
     for path, setting, before, after in _changed_settings(old, new, prefix):
-        yield Difference(path, _shown(setting.write(before)), _shown(setting.write(after)))
+        if isinstance(setting, Items):
+            yield from _item_differences(before, after, path)
+        else:
+            yield Difference(path, _shown(setting.write(before)), _shown(setting.write(after)))
+
+
+def _item_differences(old: tuple[Section, ...], new: tuple[Section, ...], path: str) -> Iterator[Difference]:
+    for index, (before, after) in enumerate(zip_longest(old, new)):
+        if before and after:
+            yield from _described(before, after, f"{path}[{index}].")
+        else:
+            yield Difference(f"{path}[{index}]", _summary(before), _summary(after))
+
+
+def _summary(item: Section | None) -> str:
+    if item is None:
+        return "(none)"
+    changed = _changed_settings(type(item)(), item)
+    return ", ".join(f"{key} {_shown(setting.write(value))}" for key, setting, _, value in changed) or "(defaults)"
 
 
 def _material_differences(old: Material, new: Material, prefix: str) -> Iterator[Difference]:

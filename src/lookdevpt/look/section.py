@@ -1,7 +1,7 @@
 """A section is a frozen model whose fields are annotated with their declarations."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, replace
 from functools import cache
 from typing import Any, ClassVar, Self
 
@@ -27,6 +27,11 @@ class Section(BaseModel):
         declared = _declarations(cls)
         return {key: declared[key] for key in keys} if keys else declared
 
+    @classmethod
+    def settable(cls, *, without: tuple[str, ...] = ()) -> Settings:
+        """The declarations that an action takes as its arguments."""
+        return {key: each for key, each in cls.settings().items() if each.settable and key not in without}
+
     def changed(self, **fields: Any) -> Self:
         """A copy with other values, by their Python names. Ranges are not checked."""
         if unknown := fields.keys() - type(self).model_fields.keys():
@@ -42,8 +47,13 @@ class Section(BaseModel):
                 fields[setting.name] = getattr(self, setting.name).updated(values[key]) if nested else values[key]
         return self.model_copy(update=fields)
 
+    def values(self, keys: Iterable[str]) -> Json:
+        """The JSON of those of the keys that belong to this section."""
+        settings = self.settings()
+        return {key: settings[key].write(getattr(self, settings[key].name)) for key in keys if key in settings}
+
     def to_json(self) -> Json:
-        return {key: setting.write(getattr(self, setting.name)) for key, setting in self.settings().items()}
+        return self.values(self.settings())
 
 
 @cache
@@ -77,6 +87,33 @@ class Group(Setting):
 
     def shape(self) -> Json:
         return object_schema(self.section.settings())
+
+
+@dataclass(frozen=True)
+class Items(Setting):
+    """A tuple of sections, which JSON shows as an array of objects. Members left out have their defaults."""
+
+    section: type[Section]
+    _: KW_ONLY
+    most: int = 100_000
+
+    def read(self, given: object, where: str, notes: list[str]) -> tuple[Section, ...]:
+        settings = self.section.settings()
+        return tuple(
+            self.section().updated(read_object(settings, item, f"{where}[{index}]", notes))
+            for index, item in enumerate(self.entries(given, where))
+        )
+
+    def entries(self, given: object, where: str) -> Sequence[object]:
+        if not isinstance(given, list | tuple) or len(given) > self.most:
+            raise wrong_type(where, f"an array of at most {self.most} objects", given)
+        return given
+
+    def write(self, value: tuple[Section, ...]) -> list[Json]:
+        return [item.to_json() for item in value]
+
+    def shape(self) -> Json:
+        return {"type": "array", "items": object_schema(self.section.settings())}
 
 
 def read_object(settings: Settings, given: object, where: str, notes: list[str]) -> Json:

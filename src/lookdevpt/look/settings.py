@@ -25,6 +25,7 @@ class Setting(ABC):
     unit: str = ""
     inert: str = ""  # why it changes nothing here, if it is only kept for compatibility
     widget: Widget = "none"
+    settable: bool = True  # False: kept in projects, but no action's argument
     # A section fills these in from the field and from its own defaults.
     name: str = ""  # in Python
     key: str = ""  # in JSON
@@ -239,6 +240,24 @@ class Text(Setting):
 
     def shape(self) -> Json:
         return {"type": "string"}
+
+
+@dataclass(frozen=True)
+class Array(Setting):
+    item: Setting
+    _: KW_ONLY
+    most: int = 64
+
+    def read(self, given: object, where: str, notes: list[str]) -> tuple[Any, ...]:
+        if not isinstance(given, list | tuple) or len(given) > self.most:
+            raise wrong_type(where, f"an array of at most {self.most} items", given)
+        return tuple(self.item.read(item, f"{where}[{index}]", notes) for index, item in enumerate(given))
+
+    def limits(self) -> str:
+        return self.item.limits()
+
+    def shape(self) -> Json:
+        return {"type": "array", "items": self.item.shape(), "maxItems": self.most}
 
 
 @dataclass(frozen=True)

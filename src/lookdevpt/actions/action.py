@@ -1,0 +1,169 @@
+"""What an action is: declared arguments, and a function from one workspace to the next."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+from lookdevpt.actions.files import Files, override_paths, with_override_images
+from lookdevpt.actions.workspace import Workspace
+from lookdevpt.errors import LookDevError
+from lookdevpt.look.changes import Change, Difference, differences
+from lookdevpt.look.look import Look
+from lookdevpt.look.profiles import consistent
+from lookdevpt.look.section import Section, Settings, object_schema, read_object
+from lookdevpt.look.settings import Json
+from lookdevpt.look.wording import printable
+from lookdevpt.scene.model import Scene
+
+_MOST_NOTES = 20
+
+
+@dataclass(frozen=True)
+class PendingWrite:
+    path: str
+    replaces: bool
+    run: Callable[[], None]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What an action would do. Nothing has happened until `commit` is called and `workspace` is adopted."""
+
+    workspace: Workspace
+    summary: str = ""
+    notes: tuple[str, ...] = ()  # what was mended or skipped
+    applied: Json = field(default_factory=dict)  # the values that took effect
+    data: Json = field(default_factory=dict)  # further keys of the tool's result
+    raised: Change = Change.NONE  # beyond what comparing the two Looks shows
+    history_mode: str = "auto"
+    restart_accumulation: bool = False
+    write: PendingWrite | None = None
+
+    @property
+    def message(self) -> str:
+        surplus = len(self.notes) - _MOST_NOTES
+        rest = [f"{surplus} more notes are not shown."] if surplus > 0 else []
+        return " ".join((self.summary, *self.notes[:_MOST_NOTES], *rest))
+
+    def commit(self) -> None:
+        if self.write:
+            self.write.run()
+
+    def differences(self, before: Workspace) -> list[Difference]:
+        """What a person is asked to approve."""
+        after = self.workspace
+        found = differences(before.look, after.look)
+        if after.assets.scene is not before.assets.scene and after.look.scene_path == before.look.scene_path:
+            found.append(Difference("scene", "in use", "read again"))
+        if after.project_path != before.project_path:
+            paths = (printable(each.project_path) or "(none)" for each in (before, after))
+            found.append(Difference("projectPath", *paths))
+        if self.write:
+            states = ("exists", "replaced") if self.write.replaces else ("(none)", "written")
+            found.append(Difference(f"file {printable(self.write.path)}", *states))
+        return found
+
+
+@dataclass
+class Call:
+    """An action's scratch pad: its checked arguments, and the outcome as it takes shape. Dropped on a refusal."""
+
+    workspace: Workspace
+    given: Json
+    files: Files
+    notes: list[str]
+    applied: Json = field(default_factory=dict)
+    data: Json = field(default_factory=dict)
+    raised: Change = Change.NONE
+    history_mode: str = "auto"
+    restart_accumulation: bool = False
+    write: PendingWrite | None = None
+
+    @property
+    def look(self) -> Look:
+        return self.workspace.look
+
+    @look.setter
+    def look(self, look: Look) -> None:
+        self.workspace = self.workspace.edited(consistent(look, self.notes))
+
+    @property
+    def scene(self) -> Scene:
+        return self.workspace.assets.scene
+
+    def use(self, **assets: Any) -> None:
+        self.workspace = replace(self.workspace, assets=replace(self.workspace.assets, **assets))
+
+    def update(self, *groups: str) -> None:
+        """Gives each of these sections of the Look, named by JSON key, the arguments that belong to it."""
+        self.look = self.look.updated(dict.fromkeys(groups, self.given))
+        for group in groups:
+            section: Section = getattr(self.look, Look.settings()[group].name)
+            self.applied |= section.values(self.given)
+            for key, setting in section.settings().items():
+                if key in self.given and setting.inert:
+                    self.notes.append(f"{key} is stored, but changes nothing: {setting.inert}.")
+
+
+@dataclass(frozen=True, eq=False)
+class Action:
+    name: str
+    title: str
+    description: str
+    arguments: Settings
+    run: Callable[[Call], str]  # returns a sentence that says what was done
+    required: tuple[str, ...]
+    command: bool  # one of the tools that D3D12LookDevPT does not count among its actions
+    saves: bool
+    file_arguments: tuple[str, ...]
+
+    @cached_property
+    def input_schema(self) -> Json:
+        return object_schema(self.arguments, self.required)
+
+    def reads_files(self, arguments: Mapping[str, Any]) -> bool:
+        """Whether this call may take as long as an import."""
+        return any(key in arguments for key in self.file_arguments)
+
+    def perform(self, workspace: Workspace, arguments: object, files: Files) -> Outcome:
+        notes: list[str] = []
+        given = read_object(self.arguments, arguments, "", notes)
+        for key in self.required:
+            if key not in given:
+                raise LookDevError(f"{self.name} needs {key}. {self.arguments[key].schema()['description']}")
+        call = Call(workspace, given, files, notes)
+        summary = self.run(call)
+        if call.look.materials is not workspace.look.materials:
+            tried = override_paths(workspace.look)
+            assets = with_override_images(call.workspace.assets, call.look, tried, files, notes)
+            call.workspace = replace(call.workspace, assets=assets)
+        return Outcome(
+            call.workspace,
+            summary,
+            tuple(dict.fromkeys(notes)),
+            call.applied,
+            call.data,
+            call.raised,
+            call.history_mode,
+            call.restart_accumulation,
+            call.write,
+        )
+
+
+def action(
+    title: str,
+    description: str,
+    arguments: Settings | None = None,
+    *,
+    required: tuple[str, ...] = (),
+    command: bool = False,
+    saves: bool = False,
+    file_arguments: tuple[str, ...] = (),
+) -> Callable[[Callable[[Call], str]], Action]:
+    """Makes a function into the action of its name."""
+
+    def declare(run: Callable[[Call], str]) -> Action:
+        return Action(run.__name__, title, description, arguments or {}, run, required, command, saves, file_arguments)
+
+    return declare

@@ -1,0 +1,103 @@
+"""Placing the camera."""
+
+import math
+
+from lookdevpt.actions.action import Call, action
+from lookdevpt.errors import LookDevError
+from lookdevpt.look.camera import Camera, combined
+from lookdevpt.look.framing import fitted
+from lookdevpt.look.history import Change
+from lookdevpt.look.settings import Choice, Flag, Number, Option, Vector
+from lookdevpt.scene.model import Vec3
+
+_SPEEDS = ("baseMoveSpeed", "fastMoveSpeed")
+_POSE = ("position", "yaw", "pitch")
+_PADDING = 1.2
+
+
+@action(
+    "Set Camera",
+    "Move or aim the camera, or change its lens. The world is left-handed and Y-up, in the scene file's units: at yaw "
+    "0 the camera looks along +Z with +X to its right, and a glTF, FBX or OBJ point (x, y, z) is at (x, y, -z). The "
+    "easiest way is position with target; the scene summary resource has the bounds. Arguments left out keep their "
+    "values. Next: capture_viewport.",
+    {
+        **Camera.settable(without=_SPEEDS),
+        "target": Vector("A point [x, y, z] to look at and focus on, in place of yaw and pitch."),
+        "historyMode": Choice(
+            "What happens to the frames that the denoiser remembers: auto (the default) drops them after a large "
+            "jump, preserve keeps them and reset drops them.",
+            (Option("auto", "Auto"), Option("preserve", "Preserve"), Option("reset", "Reset")),
+        ),
+    },
+)
+def set_camera(call: Call) -> str:
+    if "target" in call.given:
+        if "yaw" in call.given or "pitch" in call.given:
+            raise LookDevError("Give either target, or yaw and pitch: both say where the camera looks.")
+        call.given = _aim(call.look.camera.updated(call.given), call.given["target"]) | call.given
+    call.update("camera")
+    call.history_mode = call.given.get("historyMode", "auto")
+    call.raised |= Change.CAMERA_CUT if call.history_mode == "reset" else Change.CAMERA_MOTION
+    return "Set the camera."
+
+
+def _aim(camera: Camera, target: Vec3) -> dict[str, float]:
+    x, y, z = combined(1, target, -1, camera.position)
+    if not (x or y or z):
+        raise LookDevError("target is the camera's own position, which gives it no direction to look in.")
+    aimed = camera.changed(
+        yaw=math.atan2(x, z) if x or z else camera.yaw,
+        pitch=math.atan2(y, math.hypot(x, z)),
+        focus_distance=math.hypot(x, y, z),
+    )
+    return aimed.stored().values(("yaw", "pitch", "focusDistance"))
+
+
+@action(
+    "Fit Camera to Scene",
+    "Move the camera back along its line of sight until the whole scene is in the picture, centred and in focus. Give "
+    "yaw and pitch to see it from another side. It stands outside, so use set_camera for an interior. Next: "
+    "capture_viewport.",
+    {
+        "padding": Number(f"The room around the scene: 1 is tight, and {_PADDING} the default.", 1, 4),
+        "preserveOrientation": Flag("Angles left out stay as they are (the default), or else are the default view's."),
+        **Camera.settings("yaw", "pitch"),
+    },
+    command=True,
+)
+def fit_camera_to_scene(call: Call) -> str:
+    look, padding = call.look, call.given.get("padding", _PADDING)
+    camera = look.camera
+    if not call.given.get("preserveOrientation", True):
+        camera = camera.updated(look.with_default_view(call.scene).camera.values(("yaw", "pitch", "roll")))
+    call.look = look.changed(camera=fitted(camera.updated(call.given), call.scene, look.display.aspect, padding))
+    call.applied = call.look.camera.values((*_POSE, "focusDistance")) | {"padding": padding}
+    call.data = {"camera": call.look.camera.values(_POSE), "padding": padding}
+    call.raised |= Change.MANUAL_RESET
+    return "Framed the scene."
+
+
+@action(
+    "Reset Camera View",
+    "Return the camera and its lens to the scene's default view: the file's first camera, or else one that frames the "
+    "whole scene.",
+    command=True,
+)
+def reset_camera_view(call: Call) -> str:
+    call.look = call.look.with_default_view(call.scene)
+    call.applied = call.look.camera.values(Camera.settable(without=_SPEEDS))
+    call.raised |= Change.CAMERA_CUT
+    return "Reset the camera to the default view."
+
+
+@action(
+    "Set Camera Speed",
+    "Set how fast a person flies the camera with the keyboard in the editor. It does not change the picture.",
+    Camera.settings(*_SPEEDS),
+    command=True,
+)
+def set_camera_speed(call: Call) -> str:
+    call.update("camera")
+    call.data = call.look.camera.values(_SPEEDS)
+    return "Set the camera's speed."

@@ -1,0 +1,152 @@
+"""Editing one material and its textures."""
+
+from collections.abc import Mapping
+
+from lookdevpt.actions.action import Call, action
+from lookdevpt.actions.presets import BUILT_IN, find_preset
+from lookdevpt.errors import LookDevError
+from lookdevpt.look.history import Change
+from lookdevpt.look.materials import SLOT_KEYS, SLOT_OPTIONS, Material, SlotChoice, slot_of
+from lookdevpt.look.section import Settings
+from lookdevpt.look.settings import Array, FilePath, Flag, Integer, Json, Setting, Text, wrong_type
+from lookdevpt.look.wording import quoted, suggestion
+from lookdevpt.scene.images import IMAGE_SUFFIXES
+
+WHICH_MATERIAL: Settings = {
+    "index": Integer("The material's index, from list_materials. Give this or name."),
+    "name": Text("The material's exact name, used when there is no index."),
+}
+
+_SLOT = SlotChoice("The texture slot.", SLOT_OPTIONS)
+_IMAGE = FilePath(f"An image file ({', '.join(IMAGE_SUFFIXES)}) on the renderer's machine.")
+
+
+class _Textures(Setting):
+    """Paths by slot."""
+
+    def read(self, given: object, where: str, notes: list[str]) -> dict[str, str]:
+        if not isinstance(given, Mapping):
+            raise wrong_type(where, "an object of paths by slot", given)
+        slots = {_SLOT.read(slot, f"A key of {where}", notes): path for slot, path in given.items()}
+        return {slot: _IMAGE.read(path, f"{where}.{slot}", notes) for slot, path in slots.items()}
+
+    def shape(self) -> Json:
+        properties = {key: {"type": "string"} for key in SLOT_KEYS}
+        return {"type": "object", "properties": properties, "additionalProperties": False}
+
+
+@action(
+    "Set Material",
+    "Edit one material, chosen by index or name from list_materials. Materials follow glTF's metallic-roughness "
+    "model, where each factor multiplies its texture: clear a texture to make its factor count alone. Arguments left "
+    "out keep their values. They apply in this order: resetToSource, preset, factors, textures, clearTextures. Next: "
+    "capture_viewport.",
+    {
+        **WHICH_MATERIAL,
+        "preset": Text(
+            f"Start from a preset, which sets every factor: {', '.join(preset.name for preset in BUILT_IN)}, or a "
+            "user's own from the material-presets resource."
+        ),
+        **Material.settable(),
+        "textures": _Textures(f"Replacement textures, as paths by slot. {_IMAGE.about}"),
+        "clearTextures": Array("Slots that are to have no texture, not even the imported one.", _SLOT),
+        "resetToSource": Flag("First return to the material as the scene file has it."),
+    },
+    file_arguments=("textures", "preset"),
+)
+def set_material(call: Call) -> str:
+    given, index = call.given, chosen_material(call)
+    material = _imported(call, index) if given.get("resetToSource") else call.look.materials[index]
+    if "preset" in given:
+        preset = find_preset(given["preset"])
+        material = preset.applied_to(material)
+        call.applied = {"preset": preset.name} | material.values(Material.settable())
+    material = material.updated(given)
+    overrides = {slot: _texture(call, path) for slot, path in given.get("textures", {}).items() if path}
+    overrides |= dict.fromkeys(given.get("clearTextures", ()), "")
+    for slot, path in overrides.items():
+        material = material.with_override(slot_of(slot), path)
+    call.applied |= material.values(given) | ({"textures": overrides} if overrides else {})
+    return f"Set {replace_material(call, index, material)}."
+
+
+@action(
+    "Set Material Texture",
+    "Replace, hide or restore one texture of one material. Give one of path, clear and resetToSource. baseColor and "
+    "emissive images are sRGB; the others are linear, with roughness, metallic and occlusion read from the red "
+    "channel unless the material has packedORM.",
+    {
+        **WHICH_MATERIAL,
+        "slot": _SLOT,
+        "path": _IMAGE,
+        "clear": Flag("Leave the slot with no texture. Wins over path."),
+        "resetToSource": Flag("Bring back the imported texture. Wins over clear and path."),
+    },
+    required=("slot",),
+    file_arguments=("path",),
+)
+def set_material_texture(call: Call) -> str:
+    given, index = call.given, chosen_material(call)
+    if given.get("resetToSource"):
+        override, verb = None, "Restored"
+    elif given.get("clear"):
+        override, verb = "", "Cleared"
+    elif given.get("path"):
+        override, verb = _texture(call, given["path"]), "Replaced"
+    else:
+        raise LookDevError("set_material_texture needs one of path, clear: true and resetToSource: true.")
+    call.applied = {"slot": given["slot"], "overrideEnabled": override is not None}
+    call.applied |= {} if override is None else {"path": override}
+    material = call.look.materials[index].with_override(slot_of(given["slot"]), override)
+    return f"{verb} the {given['slot']} texture of {replace_material(call, index, material)}."
+
+
+@action(
+    "Reset Material",
+    "Return one material's factors and textures to what the scene file has. Its saved variants stay.",
+    WHICH_MATERIAL,
+)
+def reset_material(call: Call) -> str:
+    index = chosen_material(call)
+    material = _imported(call, index)
+    call.applied = material.values(Material.settable())
+    return f"Reset {replace_material(call, index, material)}."
+
+
+def names_material(given: Json) -> bool:
+    return given.get("index", -1) >= 0 or bool(given.get("name"))
+
+
+def chosen_material(call: Call) -> int:
+    if not names_material(call.given):
+        raise LookDevError("Name a material by index (from 0) or by name; list_materials has both.")
+    materials, index = call.look.materials, call.given.get("index", -1)
+    if index >= len(materials):
+        raise LookDevError(f"There is no material with index {index}: the last is {len(materials) - 1}.")
+    if index >= 0:
+        return index
+    names, name = [material.name for material in materials], call.given["name"]
+    if name not in names:
+        raise LookDevError(f"There is no material named {quoted(name)}.{suggestion(name, names)} See list_materials.")
+    if names.count(name) > 1:
+        call.notes.append(f"{names.count(name)} materials have that name; this is the first.")
+    return names.index(name)
+
+
+def replace_material(call: Call, index: int, material: Material) -> str:
+    """Returns how a sentence names the material."""
+    call.look = call.look.with_material(index, material)
+    call.applied = {"index": index, "name": material.name} | call.applied
+    call.raised |= Change.MATERIAL
+    return f"material {index} {quoted(material.name)}"
+
+
+def _imported(call: Call, index: int) -> Material:
+    return Material.imported(call.scene.materials[index])
+
+
+def _texture(call: Call, path: str) -> str:
+    """Reads the file even if it is in use already, since it may have been painted on."""
+    image = call.files.image(path)
+    call.use(override_images={**call.workspace.assets.override_images, image.source: image})
+    return image.source

@@ -1,0 +1,73 @@
+"""Paths as people type them, and as projects and presets store them."""
+
+import os
+from pathlib import Path, PurePath, PureWindowsPath
+
+from lookdevpt.storage import find_file, is_url
+
+_DEEPEST_TAIL = 8
+
+
+def typed_path(text: str, *, exact: bool = False) -> str:
+    """The absolute path that was meant. Unless `exact`, an existing file in another letter case will do."""
+    if not exact and (found := find_file(text, Path())):
+        return tidy(found)
+    text = text.strip().strip('"')  # as Windows' "Copy as path" gives it
+    if not text or is_url(text) or _on_another_system(text):
+        return text
+    text = os.path.expanduser(text.replace("\\", "/"))  # noqa: PTH111 (Path's raises on an unknown user)
+    return tidy((not exact and find_file(text, Path())) or Path(text))
+
+
+def tidy(path: Path) -> str:
+    """Absolute and free of "..". Symbolic links stay, unless a ".." leads out of one."""
+    plain = os.path.abspath(path)  # noqa: PTH100 (Path has no way to do this without following links)
+    real = os.path.realpath(path)
+    return plain if os.path.realpath(plain) == real else real
+
+
+class Folder:
+    """The folder of a file that refers to others."""
+
+    def __init__(self, file: str | Path) -> None:
+        self._path = Path(tidy(Path(file).parent))
+        self._located: dict[str, str] = {}
+        self._references: dict[str, str] = {}
+
+    def locate(self, reference: str) -> str:
+        """The file that a stored reference means. A missing one is kept, in a form that can be stored again."""
+        if reference not in self._located:
+            self._located[reference] = self._locate(reference) if reference and not is_url(reference) else reference
+        return self._located[reference]
+
+    def reference(self, path: str) -> str:
+        """How to store a path so that the folder can be moved."""
+        if path not in self._references:
+            self._references[path] = self._reference(path) if Path(path).is_absolute() else path
+        return self._references[path]
+
+    def _locate(self, reference: str) -> str:
+        found = find_file(reference, self._path)
+        stored = PureWindowsPath(reference)
+        if found is None and stored.anchor:
+            # D3D12LookDevPT stores absolute paths. After a move, the end of one still leads to its file.
+            parts = stored.parts[1:][-_DEEPEST_TAIL:]
+            tails = ("/".join(parts[start:]) for start in range(len(parts)))
+            folders = (self._path, self._path.parent)
+            found = next(filter(None, (find_file(tail, folder) for tail in tails for folder in folders)), None)
+        if found is None and _on_another_system(reference):
+            return reference
+        return tidy(found or self._path / reference.replace("\\", "/"))
+
+    def _reference(self, path: str) -> str:
+        try:
+            relative = os.path.relpath(path, self._path)
+            if os.path.realpath(self._path / relative) != os.path.realpath(path):
+                relative = os.path.relpath(path, os.path.realpath(self._path))
+        except ValueError:  # another drive
+            relative = path
+        return PurePath(relative).as_posix()
+
+
+def _on_another_system(reference: str) -> bool:
+    return bool(PureWindowsPath(reference).drive) and not Path(reference).is_absolute()

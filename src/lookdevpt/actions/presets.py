@@ -1,0 +1,122 @@
+"""Material presets: four that are built in, and the user's own, one to a file."""
+
+import itertools
+import os
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from lookdevpt.actions.json_files import read_json, write_json
+from lookdevpt.actions.paths import Folder
+from lookdevpt.actions.stored import StoredReader, stored_form
+from lookdevpt.errors import LookDevError
+from lookdevpt.look.materials import SLOT_KEYS, Material
+from lookdevpt.look.settings import FilePath, Text
+from lookdevpt.look.wording import as_key, listed, quoted, suggestion
+from lookdevpt.storage import config_dir
+
+_LABELS = {"name": Text("The preset's name.", longest=200), "category": Text("Its group in the editor.", longest=200)}
+_TEXTURES = dict.fromkeys(SLOT_KEYS, FilePath("A texture, relative to the preset's file."))
+_LONGEST_STEM = 48  # characters, of up to four bytes each
+
+
+@dataclass(frozen=True)
+class Preset:
+    name: str
+    material: Material
+    category: str = "Built-in"
+    source_path: str = ""
+
+    def applied_to(self, material: Material) -> Material:
+        """With every factor of the preset, and those textures that it has."""
+        factors = {setting.name: getattr(self.material, setting.name) for setting in Material.settable().values()}
+        overrides = zip(self.material.texture_overrides, material.texture_overrides, strict=True)
+        return material.changed(**factors, texture_overrides=tuple(new or old for new, old in overrides))
+
+
+BUILT_IN = (
+    Preset("Neutral Clay", Material(base_color=(0.7, 0.68, 0.62, 1), roughness=0.55)),
+    Preset("Matte Plastic", Material(base_color=(0.18, 0.22, 0.28, 1), roughness=0.72)),
+    Preset("Brushed Dark Metal", Material(base_color=(0.58, 0.6, 0.62, 1), roughness=0.34, metallic=1)),
+    Preset("Warm Emissive", Material(base_color=(1, 0.78, 0.42, 1), roughness=0.48, emissive=(1, 0.62, 0.22, 1.8))),
+)
+
+
+def presets_folder() -> Path:
+    return config_dir() / "materials"
+
+
+def list_presets() -> tuple[Preset, ...]:
+    """Built-in ones first. A file that cannot be read is left out."""
+    _import_once()
+    return (*BUILT_IN, *_presets_in(presets_folder()))
+
+
+def find_preset(name: str) -> Preset:
+    """An exact name wins over another spelling of it, and a user's preset over a built-in one."""
+    presets = list_presets()[::-1]
+    exact = [preset for preset in presets if preset.name == name]
+    if found := exact or [preset for preset in presets if as_key(name) and as_key(preset.name) == as_key(name)]:
+        return found[0]
+    names = [preset.name for preset in reversed(presets)]
+    raise LookDevError(
+        f"There is no preset named {quoted(name)}.{suggestion(name, names)} Known: {listed(map(quoted, names))}."
+    )
+
+
+def save_preset(name: str, material: Material, category: str = "User") -> Path:
+    """Replaces the user's preset of that name, and no other file."""
+    _import_once()
+    return _save(name, material, category)
+
+
+def _save(name: str, material: Material, category: str) -> Path:
+    labels = {key: _LABELS[key].read(text, key, []).strip() for key, text in (("name", name), ("category", category))}
+    if not labels["name"]:
+        raise LookDevError("A preset needs a name.")
+    file = _file_for(labels["name"])
+    folder = Folder(file)
+    factors = {key: value for key, value in stored_form(material, folder).items() if key in Material.settable()}
+    overrides = zip(SLOT_KEYS, material.texture_overrides, strict=True)
+    write_json(file, labels | factors | {"textures": {key: folder.reference(path) for key, path in overrides if path}})
+    return file
+
+
+def _file_for(name: str) -> Path:
+    for preset in _presets_in(presets_folder()):
+        if preset.name == name:
+            return Path(preset.source_path)
+    stem = re.sub(r"[^\w-]", "_", name)[:_LONGEST_STEM]
+    stems = itertools.chain([stem], (f"{stem}_{number}" for number in itertools.count(2)))
+    return next(file for each in stems if not (file := presets_folder() / f"{each}.json").exists())
+
+
+def _presets_in(folder: Path) -> list[Preset]:
+    presets = []
+    with suppress(OSError):
+        for file in sorted(folder.iterdir()):
+            if file.suffix.lower() == ".json":
+                with suppress(LookDevError):
+                    presets.append(_read(file))
+    return presets
+
+
+def _read(file: Path) -> Preset:
+    stored = read_json(file, "preset")
+    if not isinstance(stored, dict):
+        raise LookDevError(f"{file} is not a JSON object.")
+    reader = StoredReader(Folder(file), [])
+    labels = reader.values(_LABELS, stored)
+    textures = reader.values(_TEXTURES, stored.get("textures", {}))
+    material = Material(texture_overrides=tuple(textures.get(key) or None for key in SLOT_KEYS))
+    material = material.updated(reader.values(Material.settable(), stored))
+    return Preset(labels.get("name") or file.stem, material, labels.get("category") or "User", str(file))
+
+
+def _import_once() -> None:
+    """Copies D3D12LookDevPT's presets, while we have no folder of our own."""
+    if (original := os.environ.get("APPDATA")) and not os.path.lexists(presets_folder()):
+        for preset in _presets_in(Path(original, "D3D12LookDevPT", "materials")):
+            with suppress(LookDevError):
+                _save(preset.name, preset.material, preset.category)

@@ -1,0 +1,142 @@
+"""From a project file to a workspace. A key that the file lacks keeps its running value."""
+
+from dataclasses import replace
+
+from lookdevpt.actions.action import Call
+from lookdevpt.actions.files import KEPT, with_override_images
+from lookdevpt.actions.json_files import read_json
+from lookdevpt.actions.paths import Folder
+from lookdevpt.actions.project.layout import EXTENSIONS_VERSION, SCHEMA_VERSION, is_project, joined
+from lookdevpt.actions.project.materials import read_materials, read_variants
+from lookdevpt.actions.rendering import BUDGET_ALIASES, with_budget_aliases, with_quality
+from lookdevpt.actions.scene import open_scene
+from lookdevpt.actions.stored import StoredReader
+from lookdevpt.errors import LookDevError
+from lookdevpt.look.camera import Camera
+from lookdevpt.look.history import Change
+from lookdevpt.look.look import Look
+from lookdevpt.look.settings import Json
+from lookdevpt.look.viewing import ColorManagement
+from lookdevpt.look.wording import quoted
+from lookdevpt.scene.launch import launch_scene
+from lookdevpt.scene.reading import UnreadableError, reading
+
+_REFUSED_IF_BAD = ("quality", "denoise.preset", "denoise.backend", "denoise.jitterMode", "denoise.dlssMode")
+
+# What D3D12LookDevPT never saves, and has on from the start.
+_ORIGINAL_LIGHTING = {"proceduralAreaLights": True, "emissiveIntensity": 4.0}
+_ORIGINAL_LENS = Camera().values(("roll", "fovDegrees", "apertureRadius"))
+
+
+def open_project(call: Call, path: str) -> None:
+    document = read_json(path, "project")
+    with reading("project", path):
+        try:
+            _open(call, document, Folder(path))
+        except LookDevError as error:
+            raise UnreadableError(str(error)) from error
+    call.workspace = replace(call.workspace, project_path=path, saved=call.look, loaded_document=document)
+    call.raised |= Change.MANUAL_RESET
+
+
+def _open(call: Call, document: Json, folder: Folder) -> None:
+    if not is_project(document):
+        raise LookDevError("it holds JSON, but not a project")
+    usual = _upgraded(document, call.notes)
+    extra = _extensions(usual.pop("extensions", None), call.notes)
+    whole = joined(usual, extra or {})
+    reader = StoredReader(folder, call.notes, _REFUSED_IF_BAD)
+    values = reader.values(Look.settings(), _by_section(whole))
+    aliases = reader.values(BUDGET_ALIASES, _object(whole, "pathTracing"), "pathTracing")
+
+    call.look = call.look.updated({"display": values.get("display", {})})  # a default view depends on its shape
+    scene_path = values.pop("scenePath", None)
+    if scene_path or (scene_path == "" and extra is not None):
+        open_scene(call, call.files.scene(scene_path) if scene_path else launch_scene())
+    if "environmentPath" in values:
+        _open_environment(call, values.pop("environmentPath"))
+    look = call.look.with_default_view(call.scene) if "camera" in values else call.look
+    if extra is None:
+        look = _as_the_original_starts(look, values, call.notes)
+    look = look.changed(materials=read_materials(look.materials, whole.get("materials", []), reader))
+    look = look.changed(variants=read_variants(look.materials, whole.get("materialVariants", []), reader))
+    call.look = _with_settings(look, values, aliases)
+    call.use(override_images={})
+    assets = with_override_images(call.workspace.assets, call.look, (), call.files, call.notes)
+    call.workspace = replace(call.workspace, assets=assets)
+
+
+def _upgraded(document: Json, notes: list[str]) -> Json:
+    """A copy in the current schema."""
+    version = document.get("schemaVersion", 1)
+    if version not in (1, SCHEMA_VERSION):
+        raise LookDevError(f"its schemaVersion is {quoted(version)}, and only 1 and {SCHEMA_VERSION} are known")
+    denoise = dict(_object(document, "denoise"))
+    if "spatialIterations" not in denoise:
+        return dict(document)
+    if version == 1:
+        passes = denoise["spatialIterations"]
+        denoise.setdefault("atrousPasses", min(passes, 4) if isinstance(passes, int | float) else passes)
+        notes.append("denoise.spatialIterations is deprecated: it counts only where atrousPasses is missing.")
+    else:
+        del denoise["spatialIterations"]
+        notes.append("denoise.spatialIterations is deprecated, and ignored in schema 2: use atrousPasses.")
+    return document | {"denoise": denoise}
+
+
+def _extensions(stored: object, notes: list[str]) -> Json | None:
+    """None in a project that we did not write."""
+    if not isinstance(stored, dict) or "version" not in stored:
+        return None
+    if stored["version"] != EXTENSIONS_VERSION:
+        notes.append(f"extensions.version is {quoted(stored['version'])}: settings unknown here have no effect.")
+    return stored
+
+
+def _object(document: Json, key: str) -> Json:
+    return document[key] if isinstance(document.get(key), dict) else {}
+
+
+def _by_section(whole: Json) -> Json:
+    """Moves the few values that a project keeps elsewhere to where the Look has them."""
+    sections = {key: value for key, value in whole.items() if key != "color"}
+    if "mode" in whole:
+        sections["pathTracing"] = _object(whole, "pathTracing") | {"mode": whole["mode"]}
+    if isinstance(view := whole.get("view"), dict):
+        sections["view"] = view | {"focusMode": view.get("materialFocusMode", "normal")}
+        sections["color"] = ColorManagement().values(["toneMapper"]) | view
+        if "environmentEnabled" in view:
+            sections["lighting"] = _object(whole, "lighting") | {"environmentEnabled": view["environmentEnabled"]}
+    return sections
+
+
+def _open_environment(call: Call, path: str) -> None:
+    environment = None
+    if path:
+        try:
+            environment = call.files.environment(path)
+        except LookDevError as error:
+            call.notes.append(f"{error} {KEPT}")
+    call.use(environment=environment)
+    call.look = call.look.updated({"environmentPath": path, "lighting": {"environmentEnabled": bool(path)}})
+    call.raised |= Change.HDRI
+
+
+def _as_the_original_starts(look: Look, values: Json, notes: list[str]) -> Look:
+    if not values.get("lighting", {}).keys() >= _ORIGINAL_LIGHTING.keys():
+        notes.append("As in D3D12LookDevPT, proceduralAreaLights starts on and emissiveIntensity at 4.")
+    lens = _ORIGINAL_LENS if "position" in values.get("camera", {}) else {}
+    return look.updated({"lighting": _ORIGINAL_LIGHTING, "camera": lens})
+
+
+def _with_settings(look: Look, values: Json, aliases: Json) -> Look:
+    """Each layer wins over the last: the profile, the denoise preset, then the values that the file states."""
+    quality = values.get("quality", {})
+    look = with_quality(look, quality, enter_profile="qualityProfile" in quality)
+    if preset := values.get("denoise", {}).get("preset"):
+        look = look.changed(denoise=look.denoise.with_preset(preset))
+    look = with_budget_aliases(look, aliases).updated(values)
+    if look.quality.quality_profile == "reference_still" and "maxBounces" in aliases:
+        # There the original ignores its budget. Elsewhere it saves whatever the budget had chosen for that frame.
+        look = with_budget_aliases(look, {"maxBounces": aliases["maxBounces"]})
+    return look

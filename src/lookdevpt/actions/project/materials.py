@@ -1,0 +1,72 @@
+"""Reads a project's lists of materials and variants."""
+
+from collections.abc import Iterator
+
+from lookdevpt.actions.stored import StoredReader
+from lookdevpt.actions.variants import DEFAULT_NAME
+from lookdevpt.look.materials import SLOT_KEYS, Material, Variant
+from lookdevpt.look.settings import FilePath, Flag, Integer, Json, Text, wrong_type
+from lookdevpt.look.wording import quoted
+
+_PATHS = dict.fromkeys(SLOT_KEYS, FilePath("The texture in use."))
+_SWITCHES = dict.fromkeys(SLOT_KEYS, Flag("Whether it overrides the imported one."))
+_INDEX = {"index": Integer("The material's index.")}
+_VARIANT = {"name": Text("The variant's name."), "materialIndex": Integer("Its material's index.", 0)}
+
+
+def read_materials(current: tuple[Material, ...], stored: object, reader: StoredReader) -> tuple[Material, ...]:
+    materials = list(current)
+    first_named = {material.name: index for index, material in reversed(list(enumerate(current)))}
+    for place, entry in _entries(stored, "materials", reader):
+        name = entry["name"] if isinstance(entry.get("name"), str) else None
+        index = reader.values(_INDEX, entry, place).get("index", -1)
+        if index < 0 and name is not None:
+            index = first_named.get(name, -1)
+        if not 0 <= index < len(materials):
+            reader.notes.append(f"{place} ({quoted(name or '')}) matches no material of the scene, and was skipped.")
+            continue
+        if name is not None and name != current[index].name:
+            reader.notes.append(
+                f"Material {index} was saved as {quoted(name)}, but is now {quoted(current[index].name)}."
+            )
+        materials[index] = _material(materials[index], entry, place, reader)
+    return tuple(materials)
+
+
+def read_variants(materials: tuple[Material, ...], stored: object, reader: StoredReader) -> tuple[Variant, ...]:
+    variants: dict[tuple[int, str], Variant] = {}
+    for place, entry in _entries(stored, "materialVariants", reader):
+        identity = reader.values(_VARIANT, entry, place)
+        name, index = identity.get("name") or DEFAULT_NAME, identity.get("materialIndex", 0)
+        if index >= len(materials):
+            index = len(materials) - 1
+            reader.notes.append(f"The material of the variant {quoted(name)} is gone, so it now belongs to the last.")
+        if (index, name) in variants:
+            name = f"{name[:1000]} ({len(variants)})"
+            reader.notes.append(f"{place} repeats the name of an earlier variant, and is now {quoted(name)}.")
+        material = _material(materials[index], entry, place, reader)
+        variants[index, name] = Variant(name=name, material_index=index, material=material)
+    return tuple(variants.values())
+
+
+def _entries(stored: object, key: str, reader: StoredReader) -> Iterator[tuple[str, Json]]:
+    if not isinstance(stored, list):
+        reader.skip(key, wrong_type(key, "an array", stored))
+        return
+    for index, entry in enumerate(stored):
+        if isinstance(entry, dict):
+            yield f"{key}[{index}]", entry
+        else:
+            reader.skip(key, wrong_type(f"{key}[{index}]", "an object", entry))
+
+
+def _material(base: Material, entry: Json, place: str, reader: StoredReader) -> Material:
+    material = base.updated(reader.values(Material.settings(), entry, place))
+    if "textures" not in entry and "textureOverridesEnabled" not in entry:
+        return material
+    enabled = reader.values(_SWITCHES, entry.get("textureOverridesEnabled", {}), f"{place}.textureOverridesEnabled")
+    overridden = {key: setting for key, setting in _PATHS.items() if enabled.get(key)}
+    paths = reader.values(overridden, entry.get("textures", {}), f"{place}.textures")
+    return material.changed(
+        texture_overrides=tuple(paths.get(key, "") if key in overridden else None for key in _PATHS)
+    )

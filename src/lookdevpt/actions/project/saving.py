@@ -1,0 +1,67 @@
+"""From a workspace to a project file."""
+
+from pathlib import Path
+
+from lookdevpt.actions.json_files import write_json
+from lookdevpt.actions.paths import Folder
+from lookdevpt.actions.project.layout import EXTENSIONS_VERSION, SCHEMA_VERSION, split, with_unknown_keys
+from lookdevpt.actions.rendering import budget_aliases
+from lookdevpt.actions.stored import stored_form
+from lookdevpt.actions.workspace import Workspace
+from lookdevpt.look.materials import SLOT_KEYS, Material
+from lookdevpt.look.settings import Json
+from lookdevpt.scene.model import Scene
+
+
+def write_project(workspace: Workspace, path: str | Path) -> None:
+    """Replaces the file whole or not at all, whatever it held."""
+    write_json(path, project_document(workspace, path))
+
+
+def project_document(workspace: Workspace, path: str | Path) -> Json:
+    """What a project file at this path would hold."""
+    whole = _whole(workspace, Folder(path))
+    usual, extra = split(whole)
+    loaded = dict(workspace.loaded_document)
+    loaded_extra = loaded.pop("extensions", None)
+    if isinstance(loaded_extra, dict):
+        extra = with_unknown_keys(extra, loaded_extra, whole)
+        extra.pop("version", None)
+    return with_unknown_keys(usual, loaded, whole) | {"extensions": {"version": EXTENSIONS_VERSION} | extra}
+
+
+def _whole(workspace: Workspace, folder: Folder) -> Json:
+    look, scene = workspace.look, workspace.assets.scene
+    whole = stored_form(look, folder)
+    whole["schemaVersion"] = SCHEMA_VERSION
+    whole["mode"] = whole["pathTracing"].pop("mode")
+    whole["pathTracing"] |= budget_aliases(look)
+    view = whole["view"]
+    view["materialFocusMode"] = view.pop("focusMode")
+    view["environmentEnabled"] = whole["lighting"].pop("environmentEnabled")
+    view |= whole.pop("color")
+    whole["materials"] = [
+        {"index": index, "name": material.name, "variant": "", **_material(material, index, scene, folder)}
+        for index, material in enumerate(look.materials)
+    ]
+    whole["materialVariants"] = [
+        {
+            "name": variant.name,
+            "materialIndex": variant.material_index,
+            "materialName": look.materials[variant.material_index].name,
+            **_material(variant.material, variant.material_index, scene, folder),
+        }
+        for variant in look.variants
+    ]
+    return whole
+
+
+def _material(material: Material, index: int, scene: Scene, folder: Folder) -> Json:
+    imported = {int(slot): texture.image.source for slot, texture in scene.materials[index].textures.items()}
+    paths, enabled = {}, {}
+    for slot, (key, override) in enumerate(zip(SLOT_KEYS, material.texture_overrides, strict=True)):
+        source = imported.get(slot, "")
+        is_embedded = source.startswith(f"{scene.source}#")
+        paths[key] = folder.reference(override if override is not None else "" if is_embedded else source)
+        enabled[key] = override is not None
+    return stored_form(material, folder) | {"textures": paths, "textureOverridesEnabled": enabled}

@@ -1,0 +1,170 @@
+"""How the picture is computed: path tracing, quality, sample reuse, denoising, and resets of their histories."""
+
+from lookdevpt.actions.action import Call, action
+from lookdevpt.errors import LookDevError
+from lookdevpt.look.denoise import NO_DLSS, NO_NRD, Denoise
+from lookdevpt.look.history import Change
+from lookdevpt.look.look import Look
+from lookdevpt.look.profiles import with_profile
+from lookdevpt.look.quality import MOST_BOUNCES, Quality
+from lookdevpt.look.section import Settings
+from lookdevpt.look.settings import Flag, Integer, Json
+from lookdevpt.look.tracing import PathTracing, Restir
+
+# Two values of the ray budget, under the names that they have in pathTracing.
+BUDGET_KEYS = {"samplesPerFrame": "staticBaseSpp", "maxBounces": "staticBounces"}
+BUDGET_ALIASES: Settings = {
+    "samplesPerFrame": Integer("Samples a pixel in each frame at rest.", 1, 8),
+    "maxBounces": Integer(
+        "Surface hits a path at rest: 1 is direct light only; glass needs 8 or more.", 1, MOST_BOUNCES
+    ),
+}
+
+
+def with_budget_aliases(look: Look, values: Json) -> Look:
+    budget = {key: values[alias] for alias, key in BUDGET_KEYS.items() if alias in values}
+    return look.updated({"quality": {"rayBudget": budget}})
+
+
+def budget_aliases(look: Look) -> Json:
+    budget = look.quality.ray_budget.to_json()
+    return {alias: budget[key] for alias, key in BUDGET_KEYS.items()}
+
+
+@action(
+    "Set Path Tracing",
+    "Choose the render mode, and set samples, bounces, clamping and accumulation. Arguments left out keep their "
+    "values, which get_state shows under pathTracing. For a ready-made set of values, use set_quality.",
+    {**PathTracing.settings("mode"), **BUDGET_ALIASES, **PathTracing.settable()},
+)
+def set_path_tracing(call: Call) -> str:
+    call.look = with_budget_aliases(call.look.updated({"pathTracing": call.given}), call.given)
+    values = call.look.path_tracing.to_json() | budget_aliases(call.look)
+    call.applied = {key: values[key] for key in call.given}
+    if call.given.get("mode", "baseline") != "baseline":
+        _note_no_reuse(call)
+    call.raised |= Change.BACKEND
+    return "Set the path tracing."
+
+
+@action(
+    "Set Quality",
+    "Choose a quality profile and the work done in each frame. Use reference_still to judge a final picture, and "
+    "interactive_game for quick, denoised previews. Values out of range are refused. Arguments left out keep their "
+    "values, which get_state shows under quality.",
+    Quality.settable(),
+)
+def set_quality(call: Call) -> str:
+    look, given = call.look, call.given
+    budget = look.quality.updated(given).ray_budget
+    if budget.static_max_spp < budget.static_base_spp:
+        raise LookDevError(
+            f"rayBudget.staticMaxSpp ({budget.static_max_spp}) must be at least "
+            f"rayBudget.staticBaseSpp ({budget.static_base_spp})."
+        )
+    profile = given.get("qualityProfile", look.quality.quality_profile)
+    call.look = with_quality(look, given, enter_profile=profile != look.quality.quality_profile)
+    call.applied = call.look.quality.values(given)
+    if (bounces := call.look.quality.ray_budget.static_bounces) != budget.static_bounces:
+        call.notes.append(f"The profile raised maxBounces to {bounces}.")
+    call.raised |= Change.BACKEND
+    return f"The quality profile is {profile}."
+
+
+def with_quality(look: Look, values: Json, *, enter_profile: bool) -> Look:
+    """The values win over those of the profile."""
+    if enter_profile:
+        look = with_profile(look.updated({"quality": values}), values["qualityProfile"])
+    look = look.updated({"quality": values})
+    if "referenceSpp" in values and look.quality.quality_profile == "reference_still":
+        look = look.updated({"pathTracing": {"maxAccumSamples": values["referenceSpp"]}})
+    return look
+
+
+@action(
+    "Set ReSTIR",
+    "Tune ReSTIR, which lowers noise by reusing light samples between pixels and frames. It runs in the restir modes "
+    "of set_path_tracing. Arguments left out keep their values, which get_state shows under restir.",
+    Restir.settable(),
+)
+def set_restir(call: Call) -> str:
+    call.update("restir")
+    _note_no_reuse(call)
+    call.raised |= Change.BACKEND
+    return "Set ReSTIR."
+
+
+def _note_no_reuse(call: Call) -> None:
+    quality = call.look.quality
+    for is_off, cause in (
+        (quality.quality_profile == "reference_still", "the quality profile is reference_still"),
+        (quality.restir_backend == "off", "restirBackend is off"),
+        (call.look.path_tracing.mode == "baseline", "the mode is baseline"),
+    ):
+        if is_off:
+            call.notes.append(f"ReSTIR does not run while {cause}.")
+            return
+
+
+@action(
+    "Set Denoise",
+    "Choose and tune the denoiser. Start with a preset; the other arguments apply on top of it. Arguments left out "
+    "keep their values. get_state shows them under denoise, where activeBackend is the denoiser that really runs.",
+    {
+        **Denoise.settable(),
+        "resetHistory": Flag("Drop the frames that the denoiser remembers. True by default."),
+        "resetNrd": Flag("Drop NRD's history.", inert=NO_NRD),
+        "resetDlss": Flag("Drop DLSS's history.", inert=NO_DLSS),
+    },
+)
+def set_denoise(call: Call) -> str:
+    given = call.given
+    if "spatialIterations" in given:
+        given.setdefault("atrousPasses", given["spatialIterations"])
+        call.notes.append("spatialIterations is deprecated: use atrousPasses.")
+    if "preset" in given:
+        call.look = call.look.changed(denoise=call.look.denoise.with_preset(given["preset"]))
+    call.update("denoise")
+    backend = given.get("backend", "")
+    if absent := NO_NRD if backend.startswith("nrd") else NO_DLSS if backend == "dlss_rr" else "":
+        call.notes.append(f"{absent}, so the internal denoiser runs in its place.")
+    for key, reason in (("resetNrd", NO_NRD), ("resetDlss", NO_DLSS)):
+        if given.get(key):
+            call.notes.append(f"{key} changes nothing: {reason}.")
+    if call.look.quality.quality_profile == "reference_still":
+        call.notes.append("No denoiser runs while the quality profile is reference_still.")
+    if given.get("resetHistory", True):
+        call.raised |= Change.DENOISER_SETTINGS
+    else:
+        call.restart_accumulation = True
+    return "Set the denoiser."
+
+
+@action(
+    "Reset Accumulation",
+    "Drop the samples gathered so far and start converging again. Edits do this by themselves.",
+    command=True,
+)
+def reset_accumulation(call: Call) -> str:
+    call.restart_accumulation = True
+    return "Restarted the accumulation."
+
+
+@action(
+    "Reset Denoise History",
+    "Drop the frames that the denoiser and the temporal anti-aliasing remember, to clear trails or smears.",
+    command=True,
+)
+def reset_denoise_history(call: Call) -> str:
+    call.raised |= Change.DENOISER_SETTINGS
+    return "Reset the denoiser's history."
+
+
+@action(
+    "Reset Reservoirs",
+    "Drop the light samples that ReSTIR reuses, and the histories built from them, to clear lingering blotches.",
+    command=True,
+)
+def reset_reservoirs(call: Call) -> str:
+    call.raised |= Change.BACKEND
+    return "Reset the reservoirs."

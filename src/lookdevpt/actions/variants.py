@@ -1,0 +1,92 @@
+"""Named copies of a material, to compare finishes and come back to one."""
+
+from lookdevpt.actions.action import Call, action
+from lookdevpt.actions.materials import WHICH_MATERIAL, chosen_material, names_material, replace_material
+from lookdevpt.errors import LookDevError
+from lookdevpt.look.materials import Material, Variant
+from lookdevpt.look.section import Settings
+from lookdevpt.look.settings import Integer, Text
+from lookdevpt.look.wording import listed, quoted, suggestion
+
+DEFAULT_NAME = "Variant"
+
+_NAME: Settings = {"variant": Text("The variant's name."), "variantName": Text("Another name for variant.")}
+_WHICH_VARIANT: Settings = {
+    **WHICH_MATERIAL,
+    **_NAME,
+    "variantIndex": Integer("The variant's index in the material-variants resource. Wins over its name."),
+}
+
+
+@action(
+    "Save Material Variant",
+    "Keep a material's current factors and textures under a name, replacing that material's variant of the same name. "
+    "Variants are saved with the project. Next: edit the material, and come back with apply_material_variant.",
+    {**WHICH_MATERIAL, **_NAME},
+)
+def save_material_variant(call: Call) -> str:
+    index = chosen_material(call)
+    name = call.given.get("variant", call.given.get("variantName", DEFAULT_NAME))
+    if not name:
+        raise LookDevError("variant must be a name, not an empty string.")
+    variants = {(each.material_index, each.name): each for each in call.look.variants}
+    variants[index, name] = variant = Variant(name=name, material_index=index, material=call.look.materials[index])
+    call.look = call.look.changed(variants=tuple(variants.values()))
+    call.applied = {"index": index, "variant": name, "variantIndex": list(variants).index((index, name))}
+    return f"Saved the variant {quoted(name)} of material {index} {quoted(variant.material.name)}."
+
+
+@action(
+    "Apply Material Variant",
+    "Give a material the factors and textures of a saved variant; the material-variants resource lists them. With no "
+    "material named, the variant goes to the one it was saved from. A material with a variantIndex copies a look from "
+    "one material to another.",
+    _WHICH_VARIANT,
+    file_arguments=("variant", "variantName", "variantIndex"),
+)
+def apply_material_variant(call: Call) -> str:
+    position, index = _chosen_variant(call)
+    variant = call.look.variants[position]
+    material = variant.material.changed(name=call.look.materials[index].name)
+    call.applied = {"variant": variant.name, "variantIndex": position} | material.values(Material.settable())
+    return f"Applied the variant {quoted(variant.name)} to {replace_material(call, index, material)}."
+
+
+@action(
+    "Delete Material Variant",
+    "Forget a saved variant. The material stays as it is, and later variants move down one index.",
+    _WHICH_VARIANT,
+)
+def delete_material_variant(call: Call) -> str:
+    position, _ = _chosen_variant(call)
+    variants = list(call.look.variants)
+    variant = variants.pop(position)
+    call.look = call.look.changed(variants=tuple(variants))
+    call.applied = {"index": variant.material_index, "variant": variant.name, "variantIndex": position}
+    return f"Deleted the variant {quoted(variant.name)} of material {variant.material_index}."
+
+
+def _chosen_variant(call: Call) -> tuple[int, int]:
+    """Its position in the list, and the index of the material that the call is about."""
+    given, variants = call.given, call.look.variants
+    index = chosen_material(call) if names_material(given) else None
+    position, name = given.get("variantIndex", -1), given.get("variant", given.get("variantName"))
+    if not 0 <= position < len(variants):
+        if name is None and "variantIndex" in given:
+            raise LookDevError(f"There is no variant with index {position}: {len(variants)} are saved.")
+        if name is None:
+            raise LookDevError("Name a variant by variant or variantIndex; the material-variants resource has both.")
+        position = _position_of(name, index, variants)
+    return position, variants[position].material_index if index is None else index
+
+
+def _position_of(name: str, index: int | None, variants: tuple[Variant, ...]) -> int:
+    positions: dict[str, int] = {}
+    for position, variant in enumerate(variants):
+        if index in (None, variant.material_index):
+            positions.setdefault(variant.name, position)
+    if name not in positions:
+        owner = "There is" if index is None else f"Material {index} has"
+        saved = f"Saved: {listed(map(quoted, positions))}." if positions else "Save one with save_material_variant."
+        raise LookDevError(f"{owner} no variant named {quoted(name)}.{suggestion(name, positions)} {saved}")
+    return positions[name]

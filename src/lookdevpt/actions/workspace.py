@@ -1,0 +1,40 @@
+"""Everything that is open: the Look, the files that it names, and the project that it belongs to."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, Self
+
+from lookdevpt.look.look import Look, default_look
+from lookdevpt.scene.launch import launch_scene
+from lookdevpt.scene.model import Assets, Scene
+
+
+@dataclass(frozen=True, eq=False)
+class Workspace:
+    look: Look
+    assets: Assets
+    project_path: str = ""
+    saved: Look | None = None  # as last loaded or saved
+    loaded_document: Mapping[str, Any] = field(default_factory=dict, repr=False)  # its unknown keys are saved again
+
+    @classmethod
+    def launch(cls, *, gpu: bool) -> Self:
+        return cls.of(launch_scene(), gpu=gpu)
+
+    @classmethod
+    def of(cls, scene: Scene, *, gpu: bool) -> Self:
+        look = default_look(scene, gpu=gpu)
+        return cls(look, Assets(scene), saved=look)
+
+    def edited(self, look: Look) -> Self:
+        """With another Look that names the same files."""
+        return replace(self, look=look)
+
+    @cached_property
+    def dirty(self) -> bool:
+        """Whether there is unsaved work. The picture's size and the flying speeds are saved, but are not work."""
+        if self.saved is None:
+            return True
+        speeds = self.saved.camera.values(("baseMoveSpeed", "fastMoveSpeed"))
+        return self.look.changed(display=self.saved.display, camera=self.look.camera.updated(speeds)) != self.saved
