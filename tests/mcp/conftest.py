@@ -11,7 +11,7 @@ from tests.support.mcp_wire import TOKEN, Wire
 @pytest.fixture
 def engine():
     with fake_engine() as engine:
-        engine.submit("set_display_resolution", {"width": 320, "height": 240}, local=True).result()
+        engine.submit("set_display_resolution", {"width": 320, "height": 240}).result()
         yield engine
 
 

@@ -4,7 +4,8 @@ from contextlib import closing
 
 import pytest
 
-from lookdevpt.engine.catalogue import TOOLS, ToolKind
+from lookdevpt.engine.catalogue import TOOLS
+from lookdevpt.engine.tools.tool import ToolKind
 from lookdevpt.engine.settings import AccessMode
 from tests.support.mcp_wire import eventually, message
 

@@ -7,14 +7,13 @@ import threading
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from queue import SimpleQueue
-from typing import Any, TextIO
+from typing import TextIO
 
 from lookdevpt.cli.terminal import printable
 from lookdevpt.engine.engine import Engine
-from lookdevpt.engine.requests import Approval, compact_json
+from lookdevpt.engine.requests import Approval
 
 _MOST_LINES = 200
-_MOST_CHARACTERS = 400
 
 
 @contextmanager
@@ -116,22 +115,9 @@ class Prompter:
 
 def describe(approval: Approval) -> str:
     lines = [f"Request {approval.id}: an MCP client asks to run {approval.tool}"]
-    for change in approval.changes[:_MOST_LINES]:
-        lines.append(f"  {change.setting}: {_shown(change.old)} -> {_shown(change.new)}")
+    lines += [f"  {change}" for change in approval.changes[:_MOST_LINES]]
     if len(approval.changes) > _MOST_LINES:
         lines.append(f"  and {len(approval.changes) - _MOST_LINES} more changes")
     if not approval.changes:
         lines.append("  No setting would change.")
     return "\n".join(map(printable, lines))
-
-
-def _shown(value: Any) -> str:
-    text = compact_json(_rounded(value))
-    half = _MOST_CHARACTERS // 2
-    return text if len(text) <= _MOST_CHARACTERS else f"{text[:half]} ... {text[-half:]}"
-
-
-def _rounded(value: Any) -> Any:
-    if isinstance(value, list | tuple):
-        return [_rounded(each) for each in value]
-    return float(f"{value:.6g}") if isinstance(value, float) else value

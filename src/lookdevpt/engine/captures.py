@@ -15,6 +15,7 @@ class Picture:
 
     pixels: NDArray[np.uint8] = field(repr=False)  # (height, width, 4), read-only
     samples: int  # a pixel
+    note: str = ""  # why the debug view that was asked for is not the one shown, if so
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,16 +9,17 @@ import itertools
 import logging
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Future
 from contextlib import contextmanager
 from dataclasses import dataclass
 from enum import Enum, auto
 from typing import Any
 
-from lookdevpt.engine.requests import Approval, Difference, Reply, Request, compact_json
+from lookdevpt.engine.requests import Actor, Approval, Reply, Request
 from lookdevpt.engine.settings import AccessMode, ServerSettings
 from lookdevpt.errors import LookDevError
+from lookdevpt.look.changes import Difference
 
 log = logging.getLogger(__name__)
 
@@ -39,7 +40,7 @@ class Plan:
     """What a request would do."""
 
     carry_out: Callable[[], Reply | Future[Reply]]  # a future, if the rest of the work need not hold up the queue
-    differences: Callable[[], tuple[Difference, ...]] = tuple  # from the Look as it is when called
+    differences: Callable[[], Sequence[Difference]] = tuple  # what a person is shown, if one has to approve
 
 
 Planner = Callable[[Request], Plan | Reply]  # a Reply where there is nothing to carry out
@@ -57,14 +58,16 @@ class _Entry:
     request: Request
     planner: Planner
     mutates: bool
-    local: bool
     patience: float  # seconds that it may still wait
     stage: _Stage = _Stage.QUEUED
     waiting_since: float = 0.0
     timer: threading.Timer | None = None
     approval: Approval | None = None
     approved: bool = False
-    plan: Plan | None = None
+
+    @property
+    def local(self) -> bool:
+        return self.request.by is Actor.PERSON
 
 
 class RequestQueue:
@@ -83,12 +86,12 @@ class RequestQueue:
         self._attendants = 0
         self._closed = False
 
-    def submit(self, tool: str, arguments: dict[str, Any], planner: Planner, *, mutates: bool, local: bool) -> Request:
-        request = Request(tool, arguments, self._withdraw)
+    def submit(self, tool: str, arguments: Mapping[str, Any], planner: Planner, *, mutates: bool, by: Actor) -> Request:
+        request = Request(tool, arguments, by, self._withdraw)
         with self._changing():
-            entry = _Entry(request, planner, mutates, local, self._timeout)
-            if refusal := self._refusal(entry) or (_FULL if not local and self.pending >= QUEUE_LIMIT else ""):
-                return Request.answered(tool, Reply.failure(f"{refusal} {NOT_APPLIED}"))
+            entry = _Entry(request, planner, mutates, self._timeout)
+            if refusal := self._refusal(entry) or (_FULL if not entry.local and self.pending >= QUEUE_LIMIT else ""):
+                return request.answered(Reply.failure(f"{refusal} {NOT_APPLIED}"))
             self._entries[request] = entry
             if self._worker:
                 self._start_waiting(entry)
@@ -125,13 +128,10 @@ class RequestQueue:
                 self._attendants -= 1
                 self._review()
 
-    def awaiting(self) -> list[tuple[Approval, Plan]]:
+    def approvals(self) -> tuple[Approval, ...]:
         with self._lock:
-            return [
-                (entry.approval, entry.plan)
-                for entry in self._entries.values()
-                if entry.stage is _Stage.AWAITING_APPROVAL and entry.approval and entry.plan
-            ]
+            waiting = (entry for entry in self._entries.values() if entry.stage is _Stage.AWAITING_APPROVAL)
+            return tuple(entry.approval for entry in waiting if entry.approval)
 
     def decide(self, approval_id: int, *, approved: bool) -> bool:
         with self._changing():
@@ -217,7 +217,7 @@ class RequestQueue:
 
     def _admit(self, entry: _Entry, plan: Plan) -> bool:
         """The gate. An approval covers the values that were shown, and no others."""
-        changes = plan.differences() if entry.mutates and not entry.local else ()
+        changes = tuple(plan.differences()) if entry.mutates and not entry.local else ()
         with self._changing():
             if entry.request not in self._entries:
                 return False
@@ -226,7 +226,7 @@ class RequestQueue:
                 entry.stage = _Stage.COMMITTED
                 return True
             entry.approval = Approval(next(self._approval_ids), entry.request.tool, entry.request.arguments, changes)
-            entry.stage, entry.plan, entry.approved = _Stage.AWAITING_APPROVAL, plan, False
+            entry.stage, entry.approved = _Stage.AWAITING_APPROVAL, False
             entry.request.progress = "Waiting for approval"
             self._current = None
             self._start_waiting(entry)
@@ -248,6 +248,8 @@ class RequestQueue:
     def _review(self) -> None:
         """Applies the rules as they are now to the requests that came before."""
         for entry in list(self._entries.values()):
+            if entry.stage is _Stage.COMMITTED and not self._closed:
+                continue
             if refusal := self._refusal(entry):
                 self._drop(entry, refusal)
             elif entry.stage is _Stage.AWAITING_APPROVAL and not self._needs_approval(entry):
@@ -273,13 +275,12 @@ class RequestQueue:
                 self._drop(entry, f"The request timed out waiting for {awaited}.")
 
     def _withdraw(self, request: Request) -> bool:
-        if request.future.done():
-            return False
         with self._changing():
             entry = self._entries.get(request)
             return entry is not None and self._drop(entry, "The request was cancelled.")
 
     def _drop(self, entry: _Entry, reason: str) -> bool:
+        entry.request.unwanted.set()
         if entry.mutates and entry.stage is _Stage.COMMITTED:
             return False
         if entry is self._current and entry.stage is _Stage.PLANNING:
@@ -295,7 +296,7 @@ class RequestQueue:
 
 
 def _outcomes(changes: tuple[Difference, ...]) -> set[tuple[str, str]]:
-    return {(change.setting, compact_json(change.new)) for change in changes}
+    return {(change.setting, change.new) for change in changes}
 
 
 def _failure(request: Request, error: BaseException) -> Reply:

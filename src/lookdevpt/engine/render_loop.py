@@ -5,12 +5,14 @@ capture is never skipped or overtaken, so it shows exactly the Look that it was 
 """
 
 import logging
+import math
 import threading
 import time
 from collections import deque
 from collections.abc import Callable
-from concurrent.futures import Future
-from dataclasses import dataclass, replace
+from concurrent.futures import Future, InvalidStateError
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from typing import Any, Protocol
 
 import numpy as np
@@ -46,6 +48,25 @@ class Renderer(Protocol):
     def current(self) -> bool: ...
 
 
+def at_native_size(status: FrameStatus) -> bool:
+    return status.render_size == status.output_size
+
+
+@dataclass(frozen=True, eq=False)
+class Shot:
+    """A picture that is wanted of an order. Cancelling the future lets the loop move on."""
+
+    ready: Callable[[FrameStatus], bool] = at_native_size  # asked of each frame; a converged one is always taken
+    picture: Future[Picture] = field(default_factory=Future)
+
+    def settle(self, outcome: Picture | LookDevError) -> None:
+        with suppress(InvalidStateError):  # cancelled
+            if isinstance(outcome, Picture):
+                self.picture.set_result(outcome)
+            else:
+                self.picture.set_exception(outcome)
+
+
 @dataclass(frozen=True, eq=False)
 class Order:
     """A Look to draw from now on."""
@@ -56,7 +77,7 @@ class Order:
     raised: Change = Change.NONE
     history_mode: str = "auto"
     restart_accumulation: bool = False
-    picture: Future[Picture] | None = None  # its first frame is wanted
+    shot: Shot | None = None
 
     def after(self, skipped: "Order") -> "Order":
         return replace(
@@ -76,18 +97,26 @@ class Report:
 
 
 class RenderLoop:
+    """Draws until the picture converges, or `on_demand` only while a shot is wanted."""
+
     def __init__(
-        self, make_renderer: Callable[[], Renderer], on_report: Callable[[Report], None], on_picture: Callable[[], None]
+        self,
+        make_renderer: Callable[[], Renderer],
+        on_report: Callable[[Report], None],
+        on_picture: Callable[[], None],
+        *,
+        on_demand: bool = False,
     ) -> None:
+        self._on_demand = on_demand
         self._make_renderer, self._on_report, self._on_picture = make_renderer, on_report, on_picture
         self._thread = threading.Thread(target=self._run, name="lookdevpt-render", daemon=True)
         self._lock = threading.Condition()
         self._inbox: deque[Order] = deque()
-        self._capture: Future[Picture] | None = None
+        self._capture: Shot | None = None
         self._closed = False
         self._picture: Picture | None = None
         self._picture_wanted = False
-        self._watched_at = -np.inf
+        self._watched_at = -math.inf
 
         # The render thread's own.
         self._renderer: Renderer | None = None
@@ -103,10 +132,10 @@ class RenderLoop:
     def send(self, order: Order) -> None:
         with self._lock:
             if self._closed:
-                if order.picture:
-                    order.picture.set_exception(LookDevError(STOPPING))
+                if order.shot:
+                    order.shot.settle(LookDevError(STOPPING))
                 return
-            if self._inbox and self._inbox[-1].picture is None:
+            if self._inbox and self._inbox[-1].shot is None:
                 order = order.after(self._inbox.pop())
             self._inbox.append(order)
             self._lock.notify()
@@ -123,11 +152,11 @@ class RenderLoop:
     def stop(self) -> None:
         with self._lock:
             self._closed = True
-            unanswered = [self._take_capture(), *(order.picture for order in self._inbox)]
+            unanswered = [self._take_capture(), *(order.shot for order in self._inbox)]
             self._inbox.clear()
             self._lock.notify()
-        for future in filter(None, unanswered):
-            future.set_exception(LookDevError(STOPPING))
+        for shot in filter(None, unanswered):
+            shot.settle(LookDevError(STOPPING))
 
     def join(self, timeout: float | None) -> bool:
         """False if the thread is still inside a call that cannot be interrupted, such as compiling a kernel."""
@@ -141,9 +170,7 @@ class RenderLoop:
                 self._lock.wait_for(self._has_work)
                 if self._closed:
                     break
-                order = self._inbox.popleft() if self._inbox and not self._must_finish_frame() else None
-                if order:
-                    self._capture = order.picture
+                order = self._next_order()
             try:
                 if order:
                     self._follow(order)
@@ -154,16 +181,29 @@ class RenderLoop:
         self._renderer = None
 
     def _has_work(self) -> bool:
+        if self._on_demand:
+            return self._closed or self._capture is not None or any(order.shot for order in self._inbox)
         if self._closed or self._inbox:
             return True
         if self._renderer is None:
             return False
         return not self._renderer.converged or (self._picture_wanted and self._picture_is_old)
 
+    def _next_order(self) -> Order | None:
+        if self._capture and self._capture.picture.cancelled():
+            self._capture = None
+        if not self._inbox or self._must_finish_frame():
+            return None
+        order = self._inbox.popleft()
+        while self._inbox and (order.shot is None or order.shot.picture.cancelled()):
+            order = self._inbox.popleft().after(order)
+        self._capture = order.shot
+        return order
+
     def _must_finish_frame(self) -> bool:
         if self._capture:
             return True
-        if self._renderer is None or self._renderer.current or any(order.picture for order in self._inbox):
+        if self._renderer is None or self._renderer.current or any(order.shot for order in self._inbox):
             return False
         return time.monotonic() - min(self._watched_at, self._order_taken_at) < _FRAME_GRACE_SECONDS
 
@@ -189,7 +229,7 @@ class RenderLoop:
         if self._can_capture(renderer):
             picture = _read_back(renderer)
             if capture := self._take_capture():
-                capture.set_result(picture)
+                capture.settle(picture)
         if self._picture_wanted and self._picture_is_old and renderer.current:
             picture = _read_back(renderer)
             with self._lock:
@@ -197,13 +237,10 @@ class RenderLoop:
             self._on_picture()
 
     def _can_capture(self, renderer: Renderer) -> bool:
-        """A capture waits out the reduced render scale that follows an edit."""
-        if not (self._capture and renderer.current):
-            return False
-        status = renderer.status()
-        return renderer.converged or status.render_size == status.output_size
+        shot = self._capture
+        return shot is not None and renderer.current and (renderer.converged or shot.ready(renderer.status()))
 
-    def _take_capture(self) -> Future[Picture] | None:
+    def _take_capture(self) -> Shot | None:
         with self._lock:
             capture, self._capture = self._capture, None
         return capture
@@ -218,7 +255,7 @@ class RenderLoop:
         message = f"{message.rstrip('.')}. The Look is intact; the next edit or capture tries again."
         self._publish(None, message)
         if capture := self._take_capture():
-            capture.set_exception(LookDevError(message))
+            capture.settle(LookDevError(message))
 
     def _publish(self, status: FrameStatus | None, error: str) -> None:
         frames = self._frames_of_failed_renderers + (status.frame_number if status else 0)
@@ -229,4 +266,5 @@ class RenderLoop:
 def _read_back(renderer: Renderer) -> Picture:
     pixels = np.array(renderer.display())
     pixels.flags.writeable = False
-    return Picture(pixels, renderer.status().accumulated_samples)
+    status = renderer.status()
+    return Picture(pixels, status.accumulated_samples, status.view_note)

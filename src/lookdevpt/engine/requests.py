@@ -1,13 +1,24 @@
 """What a caller holds: a request, its reply, and the approval that it may have to wait for."""
 
 import json
+import threading
 from collections.abc import Callable, Mapping
 from concurrent.futures import Future
 from dataclasses import dataclass
+from enum import StrEnum
 from functools import cached_property
 from typing import Any
 
 from lookdevpt.engine.captures import Capture
+from lookdevpt.errors import LookDevError
+from lookdevpt.look.changes import Difference
+
+
+class Actor(StrEnum):
+    """Who made a request. Access modes, approvals and timeouts bind agents only."""
+
+    PERSON = "person"
+    AGENT = "agent"
 
 
 def compact_json(value: Any) -> str:
@@ -39,35 +50,35 @@ class Reply:
 class Request:
     """One call of a tool. Its future always resolves to a Reply, and cannot be cancelled: use `withdraw`."""
 
-    def __init__(self, tool: str, arguments: Mapping[str, Any], withdraw: Callable[["Request"], bool]) -> None:
+    def __init__(
+        self, tool: str, arguments: Mapping[str, Any], by: Actor, withdraw: Callable[["Request"], bool] | None = None
+    ) -> None:
         self.tool = tool
         self.arguments = arguments
+        self.by = by
         self.progress = "Waiting for its turn"
+        self.fraction: float | None = None  # of the work done, where the tool can tell
+        self.unwanted = threading.Event()  # its caller has gone, or the engine is closing
         self.future: Future[Reply] = Future()
         self.future.set_running_or_notify_cancel()
         self._withdraw = withdraw
 
-    @classmethod
-    def answered(cls, tool: str, reply: Reply) -> "Request":
-        request = cls(tool, {}, lambda _: False)
-        request.future.set_result(reply)
-        return request
+    def answered(self, reply: Reply) -> "Request":
+        self.future.set_result(reply)
+        return self
 
     def result(self, timeout: float | None = None) -> Reply:
         return self.future.result(timeout)
 
+    def report(self, progress: str, fraction: float | None = None) -> None:
+        """Long work calls this between its steps. It ends the work, by raising, once nobody wants it."""
+        if self.unwanted.is_set():
+            raise LookDevError("The request was cancelled.")
+        self.progress, self.fraction = progress, fraction
+
     def withdraw(self) -> bool:
-        """True if the request now never takes effect; False if it has, or was answered already."""
-        return self._withdraw(self)
-
-
-@dataclass(frozen=True)
-class Difference:
-    """One thing that a request would change. The values are JSON values."""
-
-    setting: str
-    old: Any
-    new: Any
+        """True if the request now never takes effect. If it is too late for that, it stops at its next report."""
+        return self._withdraw is not None and not self.future.done() and self._withdraw(self)
 
 
 @dataclass(frozen=True)

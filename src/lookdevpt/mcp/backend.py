@@ -7,9 +7,9 @@ from typing import Any, Protocol, TypeVar
 
 import mcp_types as types
 
-from lookdevpt.engine.catalogue import Tool
+from lookdevpt.engine.tools.tool import Tool
 from lookdevpt.engine.engine import Engine
-from lookdevpt.mcp.resources import read_resource
+from lookdevpt.mcp.resources import SCHEME, read_resource
 from lookdevpt.mcp.tools import tool_result
 from lookdevpt.mcp.updates import Announcer
 
@@ -54,6 +54,8 @@ class EngineBackend:
         return tool_result(tool, reply, portable=portable)
 
     async def read_resource(self, uri: str) -> types.ReadResourceResult:
+        if uri == f"{SCHEME}material-presets":  # People add these by dropping files into a folder.
+            await asyncio.to_thread(self._engine.reload_presets)
         return read_resource(self._engine.snapshot, uri)
 
     @asynccontextmanager

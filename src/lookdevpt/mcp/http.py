@@ -15,7 +15,7 @@ import uvicorn
 from mcp.server.context import CallNext, HandlerResult, ServerRequestContext
 
 from lookdevpt.engine.engine import Engine
-from lookdevpt.engine.snapshot import ServerStatus
+from lookdevpt.engine.serving import ServerStatus
 from lookdevpt.errors import LookDevError
 from lookdevpt.mcp import protocol
 from lookdevpt.mcp.backend import EngineBackend

@@ -11,7 +11,7 @@ import mcp_types as types
 from mcp import MCPError
 from mcp.shared.inbound import encode_header_value
 
-from lookdevpt.engine.catalogue import Tool
+from lookdevpt.engine.tools.tool import Tool
 from lookdevpt.errors import LookDevError
 from lookdevpt.mcp import protocol
 from lookdevpt.mcp.backend import Progress

@@ -15,7 +15,7 @@ from mcp import MCPError
 from mcp.server.stdio import stdio_server
 from mcp.shared.message import SessionMessage
 
-from lookdevpt.engine.catalogue import Tool
+from lookdevpt.engine.tools.tool import Tool
 from lookdevpt.engine.engine import Engine
 from lookdevpt.engine.requests import Reply
 from lookdevpt.errors import LookDevError

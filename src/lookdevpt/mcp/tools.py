@@ -9,7 +9,8 @@ import mcp_types as types
 from PIL import Image
 
 from lookdevpt.engine.captures import LATEST_URI, Capture
-from lookdevpt.engine.catalogue import TOOLS, Tool, ToolKind
+from lookdevpt.engine.catalogue import TOOLS
+from lookdevpt.engine.tools.tool import Tool, ToolKind
 from lookdevpt.engine.requests import Reply
 from lookdevpt.mcp.resources import PNG
 
@@ -48,7 +49,7 @@ def tool_result(tool: Tool, reply: Reply, *, portable: bool) -> types.CallToolRe
     """Slow for a reply with a large picture, which it has to scale."""
     # Some clients show the model only this block, so it carries the data as well.
     content: list[types.ContentBlock] = [types.TextContent(text=f"{reply.message}\n{reply.text}")]
-    has_picture = tool.name == "capture_viewport" and bool(reply.captures)
+    has_picture = tool.shows_picture and bool(reply.captures)
     if has_picture:
         capture = reply.captures[0]
         content.append(types.ImageContent(data=base64.b64encode(inline_png(capture)).decode(), mime_type=PNG))

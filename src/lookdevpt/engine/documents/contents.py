@@ -81,6 +81,10 @@ def material_entry(index: int, material: Material, scene: Scene, images: Mapping
     }
 
 
+def texture_list(index: int, material: Material, scene: Scene, images: Mapping[str, Image]) -> Json:
+    return {"materialIndex": index, "textures": material_entry(index, material, scene, images)["textures"]}
+
+
 def variant_names(variants: tuple[Variant, ...], materials: tuple[Material, ...]) -> tuple[tuple[str, int, str], ...]:
     return tuple((each.name, each.material_index, materials[each.material_index].name) for each in variants)
 

@@ -1,0 +1,39 @@
+"""The last word on each subject that can go wrong."""
+
+from collections.abc import Mapping
+
+from lookdevpt.engine.serving import ServerStatus
+from lookdevpt.look.settings import Json
+from lookdevpt.scene.model import Scene
+
+_MOST_WARNINGS = 20
+
+
+def diagnostics(scene: Scene, notes: Mapping[str, str], render_error: str, server: ServerStatus, pending: int) -> Json:
+    return {
+        "scene": " ".join(filter(None, (notes.get("scene"), _import_summary(scene)))),
+        "project": notes.get("project", "No project has been loaded or saved."),
+        "mcp": server.message,
+        "lastCapture": notes.get("capture", "Nothing has been captured."),
+        "renderError": render_error,
+        "server": {
+            "running": server.running,
+            "endpoint": server.endpoint,
+            "lastError": server.last_error,
+            "activeSessions": server.active_sessions,
+            "activeLegacySessions": server.active_sessions,
+            "activeSubscriptions": server.active_subscriptions,
+            "activeRequests": server.active_requests,
+            "pendingCommands": pending,
+            "recentRequests": list(server.recent_requests),
+        },
+    }
+
+
+def _import_summary(scene: Scene) -> str:
+    if not scene.source:
+        return "The built-in launch scene is in use."
+    counts = f"triangles: {len(scene.geometry.triangles):,}, materials: {len(scene.materials):,}"
+    hidden = len(scene.warnings) - _MOST_WARNINGS
+    rest = [f"There are {hidden} more warnings."] if hidden > 0 else []
+    return " ".join([f"{scene.source} is in use ({counts}).", *scene.warnings[:_MOST_WARNINGS], *rest])

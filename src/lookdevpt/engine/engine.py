@@ -1,0 +1,193 @@
+"""The running renderer, as the editor, the MCP server and the command line hold it."""
+
+import logging
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager
+from typing import Any, Self
+
+from lookdevpt.actions.files import Files
+from lookdevpt.actions.presets import list_presets
+from lookdevpt.actions.workspace import Workspace
+from lookdevpt.engine.autosave import Autosaver, Recovery, find_recoveries
+from lookdevpt.engine.captures import Picture
+from lookdevpt.engine.catalogue import TOOLS
+from lookdevpt.engine.queue import Plan, RequestQueue
+from lookdevpt.engine.render_loop import Renderer
+from lookdevpt.engine.requests import Actor, Approval, Reply, Request
+from lookdevpt.engine.serving import ServerStatus
+from lookdevpt.engine.settings import AccessMode
+from lookdevpt.engine.snapshot import Snapshot
+from lookdevpt.engine.studio import Listener, Studio
+from lookdevpt.engine.tools.edits import apply
+from lookdevpt.engine.tools.tool import ToolCall, ToolKind
+from lookdevpt.errors import LookDevError
+from lookdevpt.look.wording import quoted, suggestion
+from lookdevpt.render.device import Device
+
+log = logging.getLogger(__name__)
+
+_RENDER_THREAD_PATIENCE_SECONDS = 3.0
+
+
+class Engine:
+    """Every method may be called from any thread. None waits for the renderer, except `close`.
+
+    An engine that is `scripted` draws only while a capture is wanted, and autosaves nothing.
+    """
+
+    def __init__(
+        self,
+        device: Device,
+        workspace: Workspace | None = None,
+        *,
+        notes: Mapping[str, str] | None = None,
+        scripted: bool = False,
+        make_renderer: Callable[[], Renderer] | None = None,
+    ) -> None:
+        self._studio = Studio(
+            device,
+            workspace or Workspace.launch(gpu=device.is_gpu),
+            make_renderer or (lambda: _real_renderer(device)),
+            notes=notes or {},
+            on_demand=scripted,
+        )
+        self._queue = RequestQueue(self._publish_queue)
+        self._autosaver = None if scripted else Autosaver(lambda: self.snapshot.workspace)
+        self._announced: dict[str, object] = {"approvals": [], "activity": None}
+
+    def start(self) -> None:
+        self._studio.loop.start()
+        if self._autosaver:
+            self._autosaver.start()
+
+    def close(self) -> None:
+        """Answers what is waiting, lets a save finish, and autosaves."""
+        self._queue.close()
+        self._studio.loop.stop()
+        autosaver, self._autosaver = self._autosaver, None
+        if autosaver and autosaver.close():
+            log.info("Unsaved work was kept. Start with --recover to get it back.")
+        self._studio.loop.join(_RENDER_THREAD_PATIENCE_SECONDS)
+
+    def __enter__(self) -> Self:
+        self.start()
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    @property
+    def snapshot(self) -> Snapshot:
+        return self._studio.snapshot
+
+    def picture(self) -> Picture | None:
+        """The latest finished frame. Frames are read back from the device only while somebody keeps asking."""
+        return self._studio.loop.picture()
+
+    def listen(self, listener: Listener) -> Callable[[], None]:
+        """Tells the listener, on the engine's threads, which resources changed, or "picture", "approvals" or "activity".
+
+        Returns the function that stops it.
+        """
+        return self._studio.listen(listener)
+
+    def submit(self, name: str, arguments: Mapping[str, Any] | None = None, *, by: Actor = Actor.AGENT) -> Request:
+        """Calls a tool. The snapshot shows a change before its request is answered."""
+        tool, arguments, files = TOOLS.get(name), arguments or {}, Files()
+        if tool is None:
+            unknown = f"There is no tool called {quoted(name)}.{suggestion(name, TOOLS)}"
+            return Request(name, arguments, by).answered(Reply.failure(unknown))
+
+        def plan(request: Request) -> Plan | Reply:
+            return tool.plan(ToolCall(self._studio, request, files))
+
+        if tool.kind is not ToolKind.READ:
+            return self._queue.submit(name, arguments, plan, mutates=tool.mutates(arguments), by=by)
+        request = Request(name, arguments, by)
+        try:
+            reply = plan(request)
+        except LookDevError as error:
+            reply = Reply.failure(str(error))
+        assert isinstance(reply, Reply), "a snapshot read has nothing to carry out"
+        return request.answered(reply)
+
+    @property
+    def activity(self) -> Request | None:
+        """The request that the queue is working on, such as a load."""
+        return self._queue.activity
+
+    def set_access(self, mode: AccessMode, timeout_seconds: float) -> None:
+        """The mode also binds the requests that are already waiting."""
+        self._queue.set_access(mode, timeout_seconds)
+
+    def attend(self) -> AbstractContextManager[None]:
+        """Held while somebody can be asked. With nobody there, a request that needs approval is refused at once."""
+        return self._queue.attend()
+
+    def approvals(self) -> tuple[Approval, ...]:
+        return self._queue.approvals()
+
+    def approve(self, approval_id: int) -> bool:
+        """False if that question is no longer open."""
+        return self._queue.decide(approval_id, approved=True)
+
+    def reject(self, approval_id: int) -> bool:
+        return self._queue.decide(approval_id, approved=False)
+
+    def withdraw_remote(self, reason: str) -> None:
+        """Answers every agent's request that has not taken effect."""
+        self._queue.withdraw_remote(reason)
+
+    def report_server(self, status: ServerStatus) -> None:
+        with self._studio.publishing() as fields:
+            fields["server"] = status
+
+    def reload_presets(self) -> None:
+        """Reads the user's folder of material presets again."""
+        presets = list_presets()
+        with self._studio.publishing() as fields:
+            fields["presets"] = presets
+
+    def recoverable(self) -> list[Recovery]:
+        """The unsaved work that earlier runs left, newest first."""
+        return find_recoveries()
+
+    def recover(self, recovery: Recovery) -> Request:
+        def plan(request: Request) -> Plan:
+            request.report("Loading")
+            outcome = recovery.open(self.snapshot.workspace)
+
+            def carry_out() -> Reply:
+                apply(ToolCall(self._studio, request, Files()), outcome)
+                self.adopt(recovery)
+                message = " ".join(["Recovered the unsaved work.", *outcome.notes])
+                self._studio.note("project", message)
+                return Reply.success(message, {})
+
+            return Plan(carry_out)
+
+        return self._queue.submit("recover", {}, plan, mutates=True, by=Actor.PERSON)
+
+    def adopt(self, recovery: Recovery) -> None:
+        """Takes over the autosave that the live workspace was opened from."""
+        if autosaver := self._autosaver:
+            autosaver.adopt(recovery)
+
+    def discard_unsaved(self) -> None:
+        """The person chose not to save, so closing keeps no copy of the work as it is now."""
+        if autosaver := self._autosaver:
+            autosaver.discard()
+
+    def _publish_queue(self) -> None:
+        with self._studio.publishing() as fields:
+            fields["pending"] = self._queue.pending
+            now = {"approvals": [approval.id for approval in self.approvals()], "activity": self.activity}
+            changed = frozenset(name for name in now if now[name] != self._announced[name])
+            self._announced = dict(now)
+        self._studio.announce(changed)
+
+
+def _real_renderer(device: Device) -> Renderer:
+    from lookdevpt.render.renderer import Renderer  # only once the device is selected
+
+    return Renderer(device)

@@ -1,0 +1,139 @@
+"""What tools act on: the live workspace, the render thread that follows it, and the snapshots of both."""
+
+import itertools
+import logging
+import threading
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import Future, wait
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Any
+
+from lookdevpt.actions.presets import list_presets
+from lookdevpt.actions.workspace import Workspace
+from lookdevpt.engine.captures import KEPT_CAPTURES, Capture, Picture
+from lookdevpt.engine.documents.contents import take_census
+from lookdevpt.engine.forecast import status_after_edit
+from lookdevpt.engine.render_loop import Order, Renderer, RenderLoop, Report, Shot
+from lookdevpt.engine.requests import Request
+from lookdevpt.engine.snapshot import Snapshot
+from lookdevpt.look.changes import Change, changes_between
+from lookdevpt.look.debug_views import DEBUG_VIEWS
+from lookdevpt.look.look import Look
+from lookdevpt.render.device import Device
+from lookdevpt.render.frame.plan import expected_status
+from lookdevpt.scene.image_output import encode_png
+
+log = logging.getLogger(__name__)
+
+Listener = Callable[[frozenset[str]], None]
+
+_CANCEL_CHECK_SECONDS = 0.1
+
+
+class Studio:
+    def __init__(
+        self,
+        device: Device,
+        workspace: Workspace,
+        make_renderer: Callable[[], Renderer],
+        *,
+        notes: Mapping[str, str],
+        on_demand: bool,
+    ) -> None:
+        look = workspace.look
+        census, status = take_census(look.materials, workspace.assets), expected_status(look, device)
+        self.snapshot = Snapshot(workspace, workspace.dirty, census, device, status, list_presets(), notes=notes)
+        self.loop = RenderLoop(
+            make_renderer, self._take_report, lambda: self.announce(frozenset({"picture"})), on_demand=on_demand
+        )
+        self._lock = threading.Lock()
+        self._listeners: tuple[Listener, ...] = ()
+        self._serial = 0
+        self._capture_ids = itertools.count(1)
+        self.loop.send(Order(self._serial, look, workspace.assets))
+
+    def commit(
+        self,
+        workspace: Workspace,
+        *,
+        raised: Change = Change.NONE,
+        history_mode: str = "auto",
+        restart_accumulation: bool = False,
+    ) -> Snapshot:
+        """Makes this the live workspace. Only a plan that the queue is carrying out may call it."""
+        before, look, assets = self.snapshot, workspace.look, workspace.assets
+        same_contents = look.materials is before.look.materials and assets is before.workspace.assets
+        census = before.census if same_contents else take_census(look.materials, assets)
+        change, dirty = raised | changes_between(before.look, look), workspace.dirty
+        with self.publishing() as fields:
+            self._serial += 1
+            status = status_after_edit(self.snapshot.status, look, before.device, change, restart_accumulation)
+            fields.update(workspace=workspace, dirty=dirty, census=census, status=status)
+            self.loop.send(Order(self._serial, look, assets, raised, history_mode, restart_accumulation))
+        return self.snapshot
+
+    def shoot(self, shots: Sequence[tuple[Look, Shot]]) -> None:
+        """Draws each Look, with the live assets, until its shot is taken. The viewport then goes back to the live one."""
+        with self._lock:
+            live = Order(self._serial, self.snapshot.look, self.snapshot.workspace.assets)
+            for look, shot in shots:
+                self.loop.send(replace(live, look=look, shot=shot))
+            self.loop.send(live)
+
+    def keep(self, picture: Picture, debug_view: int) -> Capture:
+        """Encodes a picture, which is slow, and offers it to clients as the latest capture."""
+        png, view = encode_png(picture.pixels), DEBUG_VIEWS[debug_view]
+        with self.publishing() as fields:
+            capture = Capture(next(self._capture_ids), view.id, view.label, view.key, png, picture.pixels)
+            fields["captures"] = (*self.snapshot.captures[1 - KEPT_CAPTURES :], capture)
+        return capture
+
+    def note(self, topic: str, message: str) -> None:
+        """Leaves a message in the diagnostics, about the "scene", the "project" or a "capture"."""
+        with self.publishing() as fields:
+            fields["notes"] = {**self.snapshot.notes, topic: message}
+
+    @contextmanager
+    def publishing(self) -> Iterator[dict[str, Any]]:
+        """Holds the lock while the caller fills in the fields that change. Listeners hear of it outside the lock."""
+        fields: dict[str, Any] = {}
+        with self._lock:
+            yield fields
+            self.snapshot, changed = self.snapshot.followed_by(**fields)
+        self.announce(changed)
+
+    def listen(self, listener: Listener) -> Callable[[], None]:
+        def stop() -> None:
+            with self._lock:
+                self._listeners = tuple(each for each in self._listeners if each is not listener)
+
+        with self._lock:
+            self._listeners += (listener,)
+        return stop
+
+    def announce(self, changed: frozenset[str]) -> None:
+        for listener in self._listeners if changed else ():
+            try:
+                listener(changed)
+            except Exception:
+                log.exception("A listener failed")
+
+    def _take_report(self, report: Report) -> None:
+        with self.publishing() as fields:
+            status = last = self.snapshot.status
+            if report.status is None:
+                status = replace(last, accumulated_frames=0, accumulated_samples=0, converged=False, valid_domains=0)
+            elif report.serial == self._serial:  # an older one would undo the forecast
+                status = report.status
+            # Revisions count edits, of which the render thread may have skipped some.
+            status = replace(status, frame_number=report.frames, revisions=last.revisions)
+            fields.update(status=status, render_error=report.error)
+
+
+def await_picture(request: Request, picture: Future[Picture], progress: str, fraction: float | None = None) -> Picture:
+    """Waits for a shot for as long as the request is wanted."""
+    while True:
+        request.report(progress, fraction)
+        if wait([picture], _CANCEL_CHECK_SECONDS).done:
+            return picture.result()

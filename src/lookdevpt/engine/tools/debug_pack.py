@@ -1,0 +1,89 @@
+"""capture_debug_pack: one capture of each of several debug views."""
+
+from concurrent.futures import Future
+from dataclasses import dataclass
+
+from lookdevpt.engine.captures import KEPT_CAPTURES
+from lookdevpt.engine.queue import Plan
+from lookdevpt.engine.render_loop import Shot
+from lookdevpt.engine.requests import Reply
+from lookdevpt.engine.studio import await_picture
+from lookdevpt.engine.tools.tool import Tool, ToolCall, ToolKind, in_background
+from lookdevpt.errors import LookDevError
+from lookdevpt.look.changes import Difference
+from lookdevpt.look.debug_views import DEBUG_VIEWS, DebugView, find_debug_view
+from lookdevpt.look.section import object_schema
+from lookdevpt.look.settings import Flag, Json, Setting, wrong_type
+
+_USUAL_VIEWS = tuple(DEBUG_VIEWS[view] for view in (0, 1, 2, 4, 5, 32, 33, 40))
+
+
+@dataclass(frozen=True)
+class _Views(Setting):
+    def read(self, given: object, where: str, notes: list[str]) -> tuple[DebugView, ...]:
+        if not isinstance(given, list | tuple) or len(given) > KEPT_CAPTURES:
+            raise wrong_type(where, f"an array of at most {KEPT_CAPTURES} debug views", given)
+        return tuple(find_debug_view(each, f"{where}[{index}]") for index, each in enumerate(given))
+
+    def shape(self) -> Json:
+        return {"type": "array", "items": {"type": "string"}, "maxItems": KEPT_CAPTURES}
+
+
+_ARGUMENTS = {
+    "views": _Views(
+        "Keys, labels or ids from list_debug_views. Unless given: "
+        f"{', '.join(view.key for view in _USUAL_VIEWS)}."
+    ),
+    "restoreView": Flag("False leaves the viewport on the last view. True unless given."),
+}
+
+
+def _plan(call: ToolCall) -> Plan:
+    given, workspace = call.read(_ARGUMENTS), call.studio.snapshot.workspace
+    views, look = given.get("views") or _USUAL_VIEWS, workspace.look
+    looks = [look.changed(view=look.view.changed(debug_view=view.id)) for view in views]
+    restores = given.get("restoreView", True)
+    current = DEBUG_VIEWS[look.view.debug_view]
+    final = current if restores else views[-1]
+
+    def carry_out() -> Future[Reply]:
+        shots = [Shot() for _ in views]
+        call.studio.shoot(list(zip(looks, shots, strict=True)))
+        if not restores:
+            call.studio.commit(workspace.edited(looks[-1]))
+        return in_background(lambda: _develop(call, views, shots, final))
+
+    tour = f"{', '.join(view.label for view in views)} in turn, then {final.label}"
+    return Plan(carry_out, lambda: [Difference("view.debugView", current.label, tour)])
+
+
+def _develop(call: ToolCall, views: tuple[DebugView, ...], shots: list[Shot], final: DebugView) -> Reply:
+    captures, notes = [], []
+    try:
+        for done, (view, shot) in enumerate(zip(views, shots, strict=True)):
+            picture = await_picture(call.request, shot.picture, f"Rendering {view.label}", done / len(views))
+            captures.append(call.studio.keep(picture, view.id))
+            notes.append(picture.note)
+    except LookDevError as error:
+        call.studio.note("capture", f"The debug pack failed. {error}")
+        raise
+    finally:
+        for shot in shots:
+            shot.picture.cancel()
+    summary = f"Captured {', '.join(view.label for view in views)}. Read each resource to see it."
+    message = " ".join(filter(None, [summary, *notes]))
+    call.studio.note("capture", message)
+    listed = [{"id": it.id, "debugView": it.debug_view, "label": it.label, "resource": it.uri} for it in captures]
+    return Reply.success(message, {"captures": listed, "restoredDebugView": final.id}, tuple(captures))
+
+
+CAPTURE_DEBUG_PACK = Tool(
+    "capture_debug_pack",
+    "Capture Debug Pack",
+    f"Captures up to {KEPT_CAPTURES} debug views, one frame of each, to tell whether a fault lies in a material, the "
+    "lighting or the denoiser. It returns a resource link for each view, and no inline picture. The viewport's "
+    "picture starts again afterwards.",
+    object_schema(_ARGUMENTS),
+    ToolKind.MUTATION,
+    _plan,
+)

@@ -1,0 +1,186 @@
+"""Each action and command as a tool, and the two tools that validate and batch them."""
+
+from collections.abc import Iterable
+
+from lookdevpt.actions.action import Action, Outcome
+from lookdevpt.actions.batch import ENTRY_SCHEMA, MOST_ENTRIES, Batch, BatchError, perform_batch
+from lookdevpt.actions.registry import ACTIONS, perform
+from lookdevpt.engine.queue import NOT_APPLIED, Plan
+from lookdevpt.engine.requests import Reply
+from lookdevpt.engine.snapshot import Snapshot
+from lookdevpt.engine.tools.tool import Tool, ToolCall, ToolKind
+from lookdevpt.errors import LookDevError
+from lookdevpt.look.section import read_object
+from lookdevpt.look.settings import Flag, Json
+from lookdevpt.render.frame.plan import expected_status
+
+# The document that a command's result carries. Every action's carries the stats.
+_COMMAND_DOCUMENTS = {
+    "reset_accumulation": "stats",
+    "reset_denoise_history": "stats",
+    "reset_reservoirs": "stats",
+    "reset_camera_view": "state",
+}
+_TOPICS = {"set_scene": "scene", "load_project": "project", "save_project": "project", "save_project_as": "project"}
+_BATCH_FLAGS = {
+    "validateOnly": Flag("Check every entry and apply none. False unless given."),
+    "stopOnError": Flag(
+        "An entry that fails validation always prevents all of them. With false, the other entries are still applied "
+        "when a final save cannot write its file. True unless given."
+    ),
+}
+
+
+def action_tool(action: Action) -> Tool:
+    def refused(call: ToolCall, error: LookDevError) -> Reply:
+        _leave_note(call, [action.name], str(error), failed=True)
+        return Reply.failure(str(error), _result(action, call.studio.snapshot))
+
+    def plan(call: ToolCall) -> Plan | Reply:
+        before, arguments = call.studio.snapshot.workspace, call.request.arguments
+        try:
+            call.request.report("Loading" if action.reads_files(arguments) else "Working")
+            outcome = perform(before, action.name, arguments, call.files)
+        except LookDevError as error:
+            return refused(call, error)
+
+        def carry_out() -> Reply:
+            try:
+                snapshot, message = apply(call, outcome)
+            except LookDevError as error:
+                return refused(call, error)
+            _leave_note(call, [action.name], message)
+            return Reply.success(message, {**_values(outcome), **_result(action, snapshot)})
+
+        return Plan(carry_out, lambda: outcome.differences(before))
+
+    return Tool(action.name, action.title, action.description, action.input_schema, ToolKind.MUTATION, plan)
+
+
+def apply(call: ToolCall, outcome: Outcome) -> tuple[Snapshot, str]:
+    """Writes the outcome's file, if it has one, and makes its workspace the live one."""
+    message = _with_caveats(call.studio.snapshot, outcome)
+    outcome.commit()
+    snapshot = call.studio.commit(
+        outcome.workspace,
+        raised=outcome.raised,
+        history_mode=outcome.history_mode,
+        restart_accumulation=outcome.restart_accumulation,
+    )
+    return snapshot, message
+
+
+def _with_caveats(before: Snapshot, outcome: Outcome) -> str:
+    """The message, and what this device will newly do other than was asked."""
+    old, new = (expected_status(look, before.device) for look in (before.look, outcome.workspace.look))
+    pairs = (old.view_note, new.view_note), (old.denoiser_fallback, new.denoiser_fallback)
+    caveats = [now for was, now in pairs if now and now != was and now.split(";")[0] not in outcome.message]
+    return " ".join([outcome.message, *caveats])
+
+
+def _values(outcome: Outcome) -> Json:
+    return {"applied": outcome.applied, "notes": list(outcome.notes), **outcome.data}
+
+
+def _result(action: Action, snapshot: Snapshot) -> Json:
+    if not action.command:
+        return {"action": action.name, "validateOnly": False, "stats": snapshot.document("stats")}
+    name = _COMMAND_DOCUMENTS.get(action.name)
+    return {name: snapshot.document(name)} if name else {}
+
+
+def _leave_note(call: ToolCall, methods: Iterable[str], message: str, *, failed: bool = False) -> None:
+    for topic in {_TOPICS[method] for method in methods if method in _TOPICS}:
+        # The diagnostics describe a scene that did load by themselves.
+        call.studio.note(topic, message if failed or topic != "scene" else "")
+
+
+def _validate(call: ToolCall) -> Reply:
+    snapshot, method = call.studio.snapshot, call.request.arguments.get("method")
+    result = {"action": method if isinstance(method, str) else "", "validateOnly": True}
+    result["stats"] = snapshot.document("stats")
+    try:
+        ((_, outcome),) = perform_batch(snapshot.workspace, [call.request.arguments], call.files).steps
+    except BatchError as error:
+        return Reply.failure(error.reason, result)
+    message = f"Valid, and not applied. The result would be: {_with_caveats(snapshot, outcome)}"
+    return Reply.success(message, {**_values(outcome), **result})
+
+
+def _plan_batch(call: ToolCall) -> Plan | Reply:
+    arguments, before = dict(call.request.arguments), call.studio.snapshot.workspace
+    entries = arguments.pop("actions", None)
+    flags = read_object({**_BATCH_FLAGS, "actions": Flag("")}, arguments, "", [])
+    try:
+        batch = perform_batch(before, entries, call.files)
+    except BatchError as error:
+        return _failed_entry(error.index, error.method, error.reason, applied=0)
+    if flags.get("validateOnly"):
+        message = "Every entry is valid. None was applied."
+        return Reply.success(message, {"validateOnly": True, "actions": _step_results(batch)})
+    stop_on_error = flags.get("stopOnError", True)
+    return Plan(lambda: _apply_batch(call, batch, stop_on_error), lambda: batch.outcome.differences(before))
+
+
+def _apply_batch(call: ToolCall, batch: Batch, stop_on_error: bool) -> Reply:
+    methods = [method for method, _ in batch.steps]
+    try:
+        snapshot, message = apply(call, batch.outcome)
+    except LookDevError as error:  # only a save can fail by now, and only the last entry can be one
+        last = len(methods) - 1
+        if not stop_on_error:
+            apply(call, batch.without_save())
+        _leave_note(call, methods[last:], str(error), failed=True)
+        return _failed_entry(last, methods[last], str(error), applied=0 if stop_on_error else last)
+    for method, outcome in batch.steps:
+        _leave_note(call, [method], outcome.message)
+    result = {"validateOnly": False, "appliedCount": len(methods), "actions": _step_results(batch)}
+    return Reply.success(message, {**result, "stats": snapshot.document("stats")})
+
+
+def _step_results(batch: Batch) -> list[Json]:
+    return [{"method": method, "diagnostics": outcome.message, **_values(outcome)} for method, outcome in batch.steps]
+
+
+def _failed_entry(index: int, method: str, reason: str, *, applied: int) -> Reply:
+    consequence = "The entries before it were applied." if applied else NOT_APPLIED
+    details = {"failedIndex": index, "method": method, "actionDiagnostics": reason, "appliedCount": applied}
+    return Reply.failure(f"actions[{index}] failed: {reason} {consequence}", details)
+
+
+ACTION_TOOLS = tuple(map(action_tool, ACTIONS.values()))
+VALIDATE_ACTION = Tool(
+    "validate_action",
+    "Validate Action",
+    "Checks one action without applying it, and returns the values that would take effect after clamping, or why it "
+    "would be refused. Needs no approval. method is a tool's name without its prefix, such as set_material, and params "
+    "holds that tool's arguments.",
+    ENTRY_SCHEMA,
+    ToolKind.QUEUED_READ,
+    _validate,
+)
+RUN_ACTIONS = Tool(
+    "run_actions",
+    "Run Actions",
+    f"Applies up to {MOST_ENTRIES} actions in order as one change, with one approval: all of them or none. Each is "
+    "checked against the result of those before it, so a batch can load a scene and then edit its materials. A save "
+    "may only come last.",
+    {
+        "type": "object",
+        "properties": {
+            "actions": {
+                "type": "array",
+                "description": "The entries, each a method with its params.",
+                "items": ENTRY_SCHEMA,
+                "minItems": 1,
+                "maxItems": MOST_ENTRIES,
+            },
+            **{key: flag.schema() for key, flag in _BATCH_FLAGS.items()},
+        },
+        "required": ["actions"],
+        "additionalProperties": False,
+    },
+    ToolKind.MUTATION,
+    _plan_batch,
+    is_dry_run=lambda arguments: arguments.get("validateOnly") is True,
+)

@@ -1,0 +1,64 @@
+"""What a tool is, and what it is given to work with."""
+
+import threading
+from collections.abc import Callable, Mapping
+from concurrent.futures import Future
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import Any
+
+from lookdevpt.actions.files import Files
+from lookdevpt.engine.queue import Plan
+from lookdevpt.engine.requests import Reply, Request
+from lookdevpt.engine.studio import Studio
+from lookdevpt.look.section import Settings, read_object
+from lookdevpt.look.settings import Json
+
+
+class ToolKind(Enum):
+    READ = auto()  # answered at once from the snapshot, on the caller's thread
+    QUEUED_READ = auto()  # takes its turn, so that it sees every change asked for before it
+    MUTATION = auto()  # takes its turn, and obeys the access mode
+
+
+@dataclass(frozen=True)
+class ToolCall:
+    studio: Studio
+    request: Request
+    files: Files  # what this request has decoded, kept for when it is planned again after its approval
+
+    def read(self, settings: Settings, notes: list[str] | None = None) -> Json:
+        """The arguments, checked against their declarations."""
+        return read_object(settings, self.request.arguments, "", [] if notes is None else notes)
+
+
+@dataclass(frozen=True)
+class Tool:
+    name: str
+    title: str
+    description: str
+    input_schema: Json
+    kind: ToolKind
+    # Changes nothing, and may run more than once. It raises a LookDevError to refuse.
+    plan: Callable[[ToolCall], Plan | Reply]
+    is_dry_run: Callable[[Mapping[str, Any]], bool] = lambda arguments: False  # makes a mutation a queued read
+    shows_picture: bool = False  # the reply's first capture is shown to the client, not only linked
+
+    def mutates(self, arguments: Mapping[str, Any]) -> bool:
+        return self.kind is ToolKind.MUTATION and not self.is_dry_run(arguments)
+
+
+def in_background(work: Callable[[], Reply]) -> Future[Reply]:
+    """For the part of a plan that need not hold up the queue. Long work calls `request.report` between its steps."""
+    future: Future[Reply] = Future()
+
+    def run() -> None:
+        try:
+            reply = work()
+        except Exception as error:
+            future.set_exception(error)
+        else:
+            future.set_result(reply)
+
+    threading.Thread(target=run, name="lookdevpt-tool", daemon=True).start()
+    return future

@@ -1,0 +1,72 @@
+"""An engine whose renderer needs no device. Its flat pictures tell which Look they were drawn from."""
+
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+
+from lookdevpt.actions.workspace import Workspace
+from lookdevpt.engine.engine import Engine
+from lookdevpt.engine.settings import AccessMode
+from lookdevpt.render.device import Device
+from lookdevpt.render.frame.plan import expected_status
+
+DEVICE = Device("cpu", "No API", "No adapter")
+
+
+class FakeRenderer:
+    """Red is material 0's roughness times 255, green is the debug view, and blue is the frames accumulated."""
+
+    frames_to_converge = 3
+
+    def __init__(self):
+        self.updates = []
+        self.frames = self.accumulated = 0
+        self.look = self.drawn = None
+
+    def update(self, look, assets, *, raised=0, history_mode="auto"):
+        self.updates.append((look, raised, history_mode))
+        self.look, self.accumulated = look, 0
+
+    def restart_accumulation(self):
+        self.accumulated = 0
+
+    def step(self):
+        self.drawn, self.frames, self.accumulated = self.look, self.frames + 1, self.accumulated + 1
+        return True
+
+    @property
+    def converged(self):
+        return self.accumulated >= self.frames_to_converge
+
+    @property
+    def current(self):
+        return self.accumulated > 0
+
+    def status(self):
+        return replace(
+            expected_status(self.look, DEVICE),
+            frame_number=self.frames,
+            accumulated_frames=self.accumulated,
+            accumulated_samples=self.accumulated,
+            converged=self.converged,
+        )
+
+    def display(self):
+        look = self.drawn
+        color = [round(255 * look.materials[0].roughness), look.view.debug_view, self.accumulated % 256, 255]
+        return np.full((look.display.height, look.display.width, 4), color, np.uint8)
+
+
+@cache
+def launch_workspace():
+    return Workspace.launch(gpu=False)
+
+
+@contextmanager
+def fake_engine(make_renderer=FakeRenderer, workspace=None, **options):
+    """Started, and allowing mutations."""
+    with Engine(DEVICE, workspace or launch_workspace(), make_renderer=make_renderer, **options) as engine:
+        engine.set_access(AccessMode.ALLOW, 45)
+        yield engine
