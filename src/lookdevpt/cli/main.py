@@ -8,6 +8,7 @@ import threading
 from collections.abc import Sequence
 from importlib import import_module
 
+from lookdevpt import __version__
 from lookdevpt.cli.terminal import say, show_log
 from lookdevpt.errors import LookDevError
 
@@ -58,7 +59,7 @@ def _stop(number: int, _frame: object) -> None:
 
 def _leave_busy_threads(code: int) -> None:
     """Exits at once if a kernel is still compiling or a file importing: tearing Python down around it would crash."""
-    if any(thread.name in ("lookdevpt-render", "lookdevpt-queue") for thread in threading.enumerate()):
+    if any(thread.name in ("lookdevpt-render", "lookdevpt-queue", "lookdevpt-tool") for thread in threading.enumerate()):
         sys.stdout.flush()
         os._exit(code)
 
@@ -79,8 +80,6 @@ def _dispatch(arguments: list[str]) -> int:
 
 
 def _main_parser() -> argparse.ArgumentParser:
-    from lookdevpt import __version__
-
     parser = argparse.ArgumentParser(
         "lookdevpt",
         usage="%(prog)s [flags]\n       %(prog)s {" + ",".join(_COMMANDS) + "} ...",

@@ -91,19 +91,20 @@ class Engine:
         """
         return self._studio.listen(listener)
 
-    def submit(self, name: str, arguments: Mapping[str, Any] | None = None, *, by: Actor = Actor.AGENT) -> Request:
+    def submit(
+        self, name: str, arguments: Mapping[str, Any] | None = None, *, by: Actor = Actor.AGENT, gesture: object = None
+    ) -> Request:
         """Calls a tool. The snapshot shows a change before its request is answered."""
-        tool, arguments, files = TOOLS.get(name), arguments or {}, Files()
+        tool, request, files = TOOLS.get(name), Request(name, arguments or {}, by, gesture), Files()
         if tool is None:
             unknown = f"There is no tool called {quoted(name)}.{suggestion(name, TOOLS)}"
-            return Request(name, arguments, by).answered(Reply.failure(unknown))
+            return request.answered(Reply.failure(unknown))
 
         def plan(request: Request) -> Plan | Reply:
             return tool.plan(ToolCall(self._studio, request, files))
 
         if tool.kind is not ToolKind.READ:
-            return self._queue.submit(name, arguments, plan, mutates=tool.mutates(arguments), by=by)
-        request = Request(name, arguments, by)
+            return self._queue.submit(request, plan, mutates=tool.mutates(request.arguments))
         try:
             reply = plan(request)
         except LookDevError as error:
@@ -166,7 +167,7 @@ class Engine:
 
             return Plan(carry_out)
 
-        return self._queue.submit("recover", {}, plan, mutates=True, by=Actor.PERSON)
+        return self._queue.submit(Request("recover", {}, Actor.PERSON), plan, mutates=True)
 
     def adopt(self, recovery: Recovery) -> None:
         """Takes over the autosave that the live workspace was opened from."""

@@ -9,12 +9,11 @@ import itertools
 import logging
 import threading
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future
 from contextlib import contextmanager
 from dataclasses import dataclass
 from enum import Enum, auto
-from typing import Any
 
 from lookdevpt.engine.requests import Actor, Approval, Reply, Request
 from lookdevpt.engine.settings import AccessMode, ServerSettings
@@ -86,8 +85,8 @@ class RequestQueue:
         self._attendants = 0
         self._closed = False
 
-    def submit(self, tool: str, arguments: Mapping[str, Any], planner: Planner, *, mutates: bool, by: Actor) -> Request:
-        request = Request(tool, arguments, by, self._withdraw)
+    def submit(self, request: Request, planner: Planner, *, mutates: bool) -> Request:
+        request.on_withdraw = self._withdraw
         with self._changing():
             entry = _Entry(request, planner, mutates, self._timeout)
             if refusal := self._refusal(entry) or (_FULL if not entry.local and self.pending >= QUEUE_LIMIT else ""):

@@ -50,18 +50,17 @@ class Reply:
 class Request:
     """One call of a tool. Its future always resolves to a Reply, and cannot be cancelled: use `withdraw`."""
 
-    def __init__(
-        self, tool: str, arguments: Mapping[str, Any], by: Actor, withdraw: Callable[["Request"], bool] | None = None
-    ) -> None:
+    def __init__(self, tool: str, arguments: Mapping[str, Any], by: Actor, gesture: object = None) -> None:
         self.tool = tool
         self.arguments = arguments
         self.by = by
+        self.gesture = gesture  # the same object for every step of one drag
         self.progress = "Waiting for its turn"
         self.fraction: float | None = None  # of the work done, where the tool can tell
         self.unwanted = threading.Event()  # its caller has gone, or the engine is closing
         self.future: Future[Reply] = Future()
         self.future.set_running_or_notify_cancel()
-        self._withdraw = withdraw
+        self.on_withdraw: Callable[[Request], bool] = lambda _: False  # the queue's, once it is in one
 
     def answered(self, reply: Reply) -> "Request":
         self.future.set_result(reply)
@@ -78,7 +77,7 @@ class Request:
 
     def withdraw(self) -> bool:
         """True if the request now never takes effect. If it is too late for that, it stops at its next report."""
-        return self._withdraw is not None and not self.future.done() and self._withdraw(self)
+        return not self.future.done() and self.on_withdraw(self)
 
 
 @dataclass(frozen=True)

@@ -3,11 +3,12 @@
 import asyncio
 import errno
 import logging
+import os
 import socket
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from typing import Any, Self
 
@@ -117,9 +118,26 @@ class HttpServer:
         self.stop()
 
 
+def check_port_is_free(port: int) -> None:
+    """Binds without listening, so that no client takes this for the server."""
+    with socket.socket() as probe, _naming_the_port(port):
+        if os.name == "posix":  # As the real listener does. On Windows it would let a busy port pass.
+            probe.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        probe.bind((protocol.HOST, port))
+
+
 def _listen(port: int) -> socket.socket:
-    try:
+    with _naming_the_port(port):
         listener = socket.create_server((protocol.HOST, port), backlog=2 * protocol.MAX_CONNECTIONS)
+    # Accepted sockets inherit this. Without it, a body waits 40 ms for the acknowledgement of its headers.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+@contextmanager
+def _naming_the_port(port: int) -> Iterator[None]:
+    try:
+        yield
     except OverflowError:
         raise LookDevError(f"The MCP port must be 1 to 65535, not {port}.") from None
     except OSError as error:
@@ -128,9 +146,6 @@ def _listen(port: int) -> socket.socket:
         else:
             cause = describe_error(error)
         raise LookDevError(f"Cannot serve MCP on port {port}: {cause}. Choose another with --mcp-port.") from error
-    # Accepted sockets inherit this. Without it, a body waits 40 ms for the acknowledgement of its headers.
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    return listener
 
 
 class _Run:

@@ -3,7 +3,6 @@
 import difflib
 import itertools
 from collections.abc import Callable
-from importlib.metadata import version
 from typing import Any
 
 import mcp_types as types
@@ -12,6 +11,7 @@ from mcp.server.caching import CacheHint
 from mcp.server.context import CallNext, HandlerResult, ServerRequestContext
 from mcp.server.lowlevel import Server
 
+from lookdevpt import __version__
 from lookdevpt.mcp import protocol, resources, tools
 from lookdevpt.mcp.backend import Backend
 from lookdevpt.mcp.prompts import INSTRUCTIONS, PROMPTS
@@ -33,7 +33,7 @@ class Service:
         lasting = CacheHint(resources.FOR_AN_HOUR, "private")
         self.server: Server = Server(
             "lookdevpt",
-            version=version("lookdevpt"),
+            version=__version__,
             instructions=INSTRUCTIONS,
             cache_hints={
                 "server/discover": lasting,

@@ -98,7 +98,7 @@ def _slot_entry(slot: Slot, override: str | None, source: SourceMaterial, images
     imported = source.textures[slot].image if slot in source.textures else None
     source_path = imported.source if imported else source.missing_textures.get(slot, "")
     image = imported if override is None else images.get(override)
-    height, width = image.pixels.shape[:2] if image else (1, 1)
+    height, width = (image.height, image.width) if image else (1, 1)
     srgb = slot in (Slot.BASE_COLOR, Slot.EMISSIVE) and not (image and image.linear)
     return {
         "slot": slot.value,

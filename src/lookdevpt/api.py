@@ -1,0 +1,115 @@
+"""The public Python API, which the package exports. Every other module is internal."""
+
+import logging
+import os
+import weakref
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lookdevpt.engine import stills
+from lookdevpt.engine.engine import Engine
+from lookdevpt.engine.opening import Opening, open_workspace, project_or_scene
+from lookdevpt.engine.requests import Actor
+from lookdevpt.errors import LookDevError
+from lookdevpt.render.device import select_device
+
+_log = logging.getLogger(__name__)
+
+_FilePath = str | os.PathLike[str]
+
+
+class LookDev:
+    """A scene or project to edit with the MCP tools and to render. With no path it is the launch scene.
+
+    Bad input raises LookDevError and changes nothing.
+    """
+
+    def __init__(
+        self,
+        path: _FilePath | None = None,
+        *,
+        environment: _FilePath | None = None,
+        size: tuple[int, int] | None = None,
+        seed: int | None = None,
+        device: str = "auto",
+    ) -> None:
+        if size is not None and not (isinstance(size, tuple | list) and len(size) == 2):
+            raise LookDevError(f"size must be a width and a height, such as (1280, 720), not {size!r}.")
+        opening = replace(
+            Opening() if path is None else project_or_scene(os.fspath(path)),
+            environment=os.fspath(environment or ""),
+            size=size and (size[0], size[1]),
+            seed=seed,
+        )
+        chosen = select_device(device)
+        workspace = open_workspace(opening, gpu=chosen.is_gpu, on_note=lambda note: _log.info("%s", note))
+        self._engine = Engine(chosen, workspace, scripted=True)
+        self._engine.start()
+        self._close = weakref.finalize(self, self._engine.close)
+
+    def call(self, tool: str, /, **arguments: Any) -> dict[str, Any]:
+        """Runs an MCP tool, named without its prefix, and returns its result.
+
+        A result that has pictures holds them under "images", as (height, width, 4) arrays of 8-bit RGBA.
+        """
+        request = self._engine.submit(tool, _as_json(arguments), by=Actor.PERSON)
+        try:
+            reply = request.result()
+        finally:
+            request.withdraw()
+        if not reply.ok:
+            raise LookDevError(reply.message)
+        images = {"images": [capture.pixels.copy() for capture in reply.captures]} if reply.captures else {}
+        return {**_as_json(reply.data), **images}
+
+    def render(
+        self,
+        output: _FilePath | None = None,
+        *,
+        spp: int = stills.DEFAULT_SPP,
+        bounces: int | None = None,
+        denoise: bool = False,
+        progress: Callable[[int], None] | None = None,
+    ) -> NDArray[np.float32]:
+        """Path traces the Look and returns its linear radiance, (height, width, 3).
+
+        `output` also writes it, to a tone-mapped .png or a linear .exr. `bounces` is the Look's maxBounces unless
+        given. `progress` is told the samples a pixel that are done.
+        """
+        workspace = self._engine.snapshot.workspace
+        file = None if output is None else Path(output).expanduser()
+        if file:
+            stills.check_picture_path(file)
+        linear = stills.render_linear(workspace, _as_json(spp), _as_json(bounces), denoise, progress)
+        if file:
+            stills.write_picture(file, linear, workspace.look.color)
+        return linear
+
+    def close(self) -> None:
+        """Frees the viewport's memory. Nothing is saved."""
+        self._close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+
+def _as_json(value: Any) -> Any:
+    """A copy in which tuples, arrays and paths are the JSON values that they stand for."""
+    match value:
+        case dict():
+            return {key: _as_json(each) for key, each in value.items()}
+        case list() | tuple():
+            return [_as_json(each) for each in value]
+        case np.ndarray() | np.generic():
+            return value.tolist()
+        case os.PathLike():
+            return os.fspath(value)
+    return value

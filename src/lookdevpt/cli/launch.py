@@ -1,0 +1,55 @@
+"""From the flags to a running engine."""
+
+import argparse
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+
+from lookdevpt.cli.terminal import say
+from lookdevpt.engine.autosave import find_recoveries
+from lookdevpt.engine.engine import Engine
+from lookdevpt.engine.opening import Opening, open_workspace
+from lookdevpt.engine.startup import read_startup
+from lookdevpt.errors import LookDevError
+from lookdevpt.render.device import select_device
+
+
+def with_common_options(opening: Opening, args: argparse.Namespace) -> Opening:
+    if args.environment:
+        opening = replace(opening, environment=args.environment, environment_enabled=True)
+    return replace(opening, size=args.size, seed=args.seed, actions_file=args.actions or "")
+
+
+@contextmanager
+def running_engine(args: argparse.Namespace) -> Iterator[Engine]:
+    """A file that fails to load leaves a message here and in the diagnostics, and the renderer runs on without it."""
+    opening, notes = with_common_options(_what_to_open(args), args), dict[str, str]()
+
+    def carry_on(topic: str, error: LookDevError) -> None:
+        say(f"{error} Going on without it.")
+        notes[topic] = f"{notes.get(topic, '')} {error}".strip()
+
+    device = select_device(args.device)
+    workspace = open_workspace(opening, gpu=device.is_gpu, on_note=say, on_failure=carry_on)
+    if workspace.project_path:
+        notes.setdefault("project", f"Opened {workspace.project_path}.")
+    with Engine(device, workspace, notes=notes) as engine:
+        if opening.recovery:
+            engine.adopt(opening.recovery)
+            say(f"Recovered the unsaved work of {opening.recovery.saved_at:%Y-%m-%d %H:%M}.")
+        yield engine
+
+
+def _what_to_open(args: argparse.Namespace) -> Opening:
+    if args.recover:
+        if recoveries := find_recoveries():
+            return Opening(recovery=recoveries[0])
+        say("There is no unsaved work to recover.")
+    try:
+        startup = read_startup(args.startup_config)
+    except LookDevError as error:
+        say(f"{error} Going on without it.")
+        return Opening(project=args.project or "", scene=args.scene or "")
+    if args.project or args.scene:
+        startup = replace(startup, project=args.project or "", scene=args.scene or "")
+    return Opening(None, startup.project, startup.scene, startup.environment, startup.environment_enabled)

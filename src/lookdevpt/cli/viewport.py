@@ -1,0 +1,87 @@
+"""`lookdevpt`: the editor, or the same renderer without a window."""
+
+import argparse
+import time
+from contextlib import nullcontext
+from typing import TYPE_CHECKING, NoReturn
+
+from lookdevpt.cli.options import add_scene_options, add_server_options, server_settings
+from lookdevpt.cli.terminal import say
+from lookdevpt.engine.settings import AccessMode
+from lookdevpt.errors import LookDevError
+
+if TYPE_CHECKING:
+    from lookdevpt.engine.engine import Engine
+    from lookdevpt.mcp.control import ConfiguredServer
+
+_WITHOUT_A_WINDOW = """Without a window you can run:
+lookdevpt render -o preview.png                                  a picture of the launch scene, or of a file you name
+lookdevpt --headless --mcp-server --mcp-access allow_mutations   a renderer for agents"""
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_scene_options(parser)
+    parser.add_argument("--headless", action="store_true", help="open no window; needs --mcp-server")
+    parser.add_argument("--mcp-server", action="store_true", help="serve MCP over HTTP")
+    add_server_options(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    # Imported here, so that --help and --version need not wait for them.
+    from lookdevpt.cli.launch import running_engine
+    from lookdevpt.mcp.control import ConfiguredServer
+    from lookdevpt.mcp.http import check_port_is_free
+
+    headless, settings = _is_headless(args), server_settings(args)
+    if args.mcp_server:
+        check_port_is_free(settings.port)  # now, rather than after a long load
+    with running_engine(args) as engine:
+        server = ConfiguredServer(engine, settings)
+        try:
+            if headless:
+                _serve(engine, server)
+            if args.mcp_server:
+                _start(server)
+            from lookdevpt.editor.app import run_editor
+
+            run_editor(engine, server)
+        finally:
+            server.stop()
+    return 0
+
+
+def _is_headless(args: argparse.Namespace) -> bool:
+    if args.headless:
+        if not args.mcp_server:
+            raise LookDevError(f"Nothing could reach a headless renderer without --mcp-server. {_WITHOUT_A_WINDOW}")
+        return True
+    from lookdevpt.editor.display import display_problem
+
+    problem = display_problem()
+    if problem and not args.mcp_server:
+        raise LookDevError(f"{problem.rstrip('.')}. {_WITHOUT_A_WINDOW}")
+    if problem:
+        say(f"{problem.rstrip('.')}. Running headless.")
+    return bool(problem)
+
+
+def _start(server: "ConfiguredServer") -> None:
+    server.start()
+    say(f"Serving MCP at {server.endpoint} ({server.settings.access_mode}).")
+
+
+def _serve(engine: "Engine", server: "ConfiguredServer") -> NoReturn:
+    """Until a signal ends it."""
+    from lookdevpt.cli.approvals import terminal_approvals
+
+    snapshot = engine.snapshot
+    say("Rendering {} x {} on {}.".format(*snapshot.status.output_size, snapshot.device.adapter))
+    if engine.recoverable():
+        say("An earlier run left unsaved work. --recover opens it.")
+    confirming = server.settings.access_mode is AccessMode.CONFIRM
+    with terminal_approvals(engine) if confirming else nullcontext(True) as can_ask:
+        if not can_ask:
+            say("There is no terminal to ask in, so changes are refused. Use --mcp-access allow_mutations to allow them.")
+        _start(server)
+        while True:
+            time.sleep(0.5)  # short, since a signal that another thread received does not wake this one
