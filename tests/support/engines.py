@@ -1,5 +1,6 @@
 """An engine whose renderer needs no device. Its flat pictures tell which Look they were drawn from."""
 
+import threading
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cache
@@ -70,3 +71,30 @@ def fake_engine(make_renderer=FakeRenderer, workspace=None, **options):
     with Engine(DEVICE, workspace or launch_workspace(), make_renderer=make_renderer, **options) as engine:
         engine.set_access(AccessMode.ALLOW, 45)
         yield engine
+
+
+def small_workspace():
+    workspace = launch_workspace()
+    look = workspace.look.changed(display=workspace.look.display.changed(width=16, height=12))
+    return replace(workspace, look=look, saved=look)
+
+
+def call(engine, tool, **arguments):
+    """The result of an agent's call, which must succeed."""
+    reply = engine.submit(tool, arguments).result(60)
+    assert reply.ok, reply.message
+    return reply
+
+
+class Gate:
+    """Holds a thread at one point until the test opens it."""
+
+    def __init__(self):
+        self.reached, self._opened = threading.Event(), threading.Event()
+
+    def hold(self):
+        self.reached.set()
+        assert self._opened.wait(60)
+
+    def open(self):
+        self._opened.set()

@@ -59,8 +59,8 @@ def find_recoveries() -> list[Recovery]:
 
 
 class Autosaver:
-    def __init__(self, live: Callable[[], Workspace], seconds: float = AUTOSAVE_SECONDS) -> None:
-        self._live, self._seconds = live, seconds
+    def __init__(self, live: Callable[[], Workspace]) -> None:
+        self._live = live
         self._folder = _folder() / secrets.token_hex(8)
         self._claim = _lock_of(self._folder)
         self._lock = threading.Lock()
@@ -113,7 +113,7 @@ class Autosaver:
         return left
 
     def _run(self) -> None:
-        while not self._closed.wait(self._seconds):
+        while not self._closed.wait(AUTOSAVE_SECONDS):
             self.save()
 
     def _write(self, workspace: Workspace) -> None:
