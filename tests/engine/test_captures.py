@@ -114,7 +114,9 @@ def test_a_view_whose_pass_is_off_says_so(engine):
     assert "needs ReSTIR" in call(engine, "capture_viewport").message
 
 
-@pytest.mark.parametrize(("views", "words"), [([0] * 9, "at most 8"), (["base_colour"], "base_color"), ([49], "0 to 48")])
+@pytest.mark.parametrize(
+    ("views", "words"), [([0] * 9, "at most 8"), (["base_colour"], "base_color"), ([49], "0 to 48")]
+)
 def test_a_bad_list_of_views_is_refused(engine, views, words):
     assert words in engine.submit("capture_debug_pack", {"views": views}).result(60).message
     assert not engine.snapshot.captures

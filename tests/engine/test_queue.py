@@ -175,7 +175,8 @@ def test_listeners_hear_of_approvals_and_of_only_the_documents_that_changed(conf
     heard = set()
     stop = confirming.listen(heard.update)
     request = confirming.submit("set_material", {"index": 0, "roughness": 0.9})
-    confirming.approve(eventually(confirming.approvals)[0].id)
+    eventually(lambda: "approvals" in heard)
+    confirming.approve(confirming.approvals()[0].id)
     request.result(60)
     stop()
     assert {"approvals", "activity", "materials", "state", "project"} <= heard

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support.engines import call
-from tests.support.gltf import write_quad
+from tests.support.quad import write_quad
 
 TURN = {"method": "set_camera", "params": {"yaw": 1}}
 NVIDIA = "compiled evaluationReady fallbackReason"

@@ -118,7 +118,8 @@ def test_an_absent_or_disabled_startup_file_opens_nothing(private_home):
 
 
 @pytest.mark.parametrize(
-    ("content", "cause"), [("{", "line 1"), ("[]", "object"), ('{"scenePath": 3}', "scenePath"), ('{"version": 2}', "2")]
+    ("content", "cause"),
+    [("{", "line 1"), ("[]", "object"), ('{"scenePath": 3}', "scenePath"), ('{"version": 2}', "2")],
 )
 def test_a_bad_startup_file_is_named_with_the_cause(private_home, content, cause):
     (private_home / "startup.json").write_text(content)

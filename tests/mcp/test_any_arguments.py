@@ -10,8 +10,8 @@ from lookdevpt.engine.catalogue import TOOLS
 from lookdevpt.engine.tools.tool import ToolKind
 from lookdevpt.mcp.http import HttpServer
 from tests.support.engines import fake_engine
-from tests.support.gltf import write_quad
 from tests.support.mcp_wire import TOKEN, Wire
+from tests.support.quad import write_quad
 
 # With no separator, every path that a tool might write to is inside the test's own folder.
 WORDS = st.text(st.characters(exclude_characters="/\\~:", exclude_categories=["Cs"]), max_size=8) | st.sampled_from(

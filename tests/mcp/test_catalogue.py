@@ -86,7 +86,9 @@ def test_schemas_avoid_what_real_clients_choke_on(shared_wire):
         check(tool["inputSchema"], tool["name"])
 
 
-@pytest.mark.parametrize(("tool", "arguments"), [("get_state", {}), ("set_camera", {"yaw": 1}), ("set_camera", {"x": 1})])
+@pytest.mark.parametrize(
+    ("tool", "arguments"), [("get_state", {}), ("set_camera", {"yaw": 1}), ("set_camera", {"x": 1})]
+)
 def test_the_text_block_is_a_sentence_and_then_the_data(wire, tool, arguments):
     result = wire.call(tool, arguments)
     assert json_in_text(result) == result["structuredContent"]
@@ -95,7 +97,8 @@ def test_the_text_block_is_a_sentence_and_then_the_data(wire, tool, arguments):
 
 
 @pytest.mark.parametrize(
-    ("arguments", "words"), [({"yaww": 1}, ["yaww", "yaw"]), ({"yaw": "left"}, ["yaw"]), ({"yaw": float("nan")}, ["yaw"])]
+    ("arguments", "words"),
+    [({"yaww": 1}, ["yaww", "yaw"]), ({"yaw": "left"}, ["yaw"]), ({"yaw": float("nan")}, ["yaw"])],
 )
 def test_bad_arguments_come_back_as_advice_in_both_eras(shared_wire, arguments, words):
     call = {"name": "lookdevpt.set_camera", "arguments": arguments}

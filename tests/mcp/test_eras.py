@@ -74,7 +74,9 @@ def test_a_legacy_session_from_start_to_end(wire, version):
     initialized = wire.send(message("notifications/initialized", request_id=None), session)
     assert (initialized.status, initialized.body) == (202, b"")
     for method, params in [*BOTH_ERAS, ("ping", {})]:
-        assert not {"resultType", "ttlMs", "cacheScope", "_meta"} & set(wire.send(message(method, params), session).result)
+        assert not {"resultType", "ttlMs", "cacheScope", "_meta"} & set(
+            wire.send(message(method, params), session).result
+        )
     assert wire.send(None, session, "GET").status == 405
     assert wire.send(None, session, "DELETE").status // 100 == 2
     for gone in (wire.send(message("ping"), session), wire.send(None, session, "DELETE")):

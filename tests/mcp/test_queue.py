@@ -5,8 +5,8 @@ from contextlib import closing
 import pytest
 
 from lookdevpt.engine.catalogue import TOOLS
-from lookdevpt.engine.tools.tool import ToolKind
 from lookdevpt.engine.settings import AccessMode
+from lookdevpt.engine.tools.tool import ToolKind
 from tests.support.mcp_wire import eventually, message
 
 TURN = {"yaw": 1.25}

@@ -126,7 +126,9 @@ class Wire:
             return stream.answer()
 
     def begin_call(self, tool, arguments=None, **meta):
-        return self.begin_modern("tools/call", {"name": f"lookdevpt.{tool}", "arguments": arguments or {}, "_meta": meta})
+        return self.begin_modern(
+            "tools/call", {"name": f"lookdevpt.{tool}", "arguments": arguments or {}, "_meta": meta}
+        )
 
     def call(self, tool, arguments=None):
         return self.modern("tools/call", {"name": f"lookdevpt.{tool}", "arguments": arguments or {}}).result

@@ -59,7 +59,9 @@ def _stop(number: int, _frame: object) -> None:
 
 def _leave_busy_threads(code: int) -> None:
     """Exits at once if a kernel is still compiling or a file importing: tearing Python down around it would crash."""
-    if any(thread.name in ("lookdevpt-render", "lookdevpt-queue", "lookdevpt-tool") for thread in threading.enumerate()):
+    if any(
+        thread.name in ("lookdevpt-render", "lookdevpt-queue", "lookdevpt-tool") for thread in threading.enumerate()
+    ):
         sys.stdout.flush()
         os._exit(code)
 

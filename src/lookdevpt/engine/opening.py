@@ -70,7 +70,9 @@ def open_workspace(
     if opening.scene and not has_project:
         load("scene", "set_scene", scenePath=opening.scene)
     if opening.environment:
-        load("scene", "set_lighting", environmentPath=opening.environment, environmentEnabled=opening.environment_enabled)
+        load(
+            "scene", "set_lighting", environmentPath=opening.environment, environmentEnabled=opening.environment_enabled
+        )
     workspace = _with_overrides(workspace, opening)
     if entries:
         try:

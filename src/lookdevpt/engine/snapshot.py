@@ -45,7 +45,6 @@ _FIXED = {
 @dataclass(frozen=True, eq=False)
 class Snapshot:
     workspace: Workspace
-    dirty: bool
     census: Census
     device: Device
     status: FrameStatus
@@ -59,6 +58,10 @@ class Snapshot:
     @property
     def look(self) -> Look:
         return self.workspace.look
+
+    @property
+    def dirty(self) -> bool:
+        return self.workspace.dirty
 
     @property
     def project_path(self) -> str:

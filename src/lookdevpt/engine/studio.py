@@ -43,7 +43,7 @@ class Studio:
     ) -> None:
         look = workspace.look
         census, status = take_census(look.materials, workspace.assets), expected_status(look, device)
-        self.snapshot = Snapshot(workspace, workspace.dirty, census, device, status, list_presets(), notes=notes)
+        self.snapshot = Snapshot(workspace, census, device, status, list_presets(), notes=notes)
         self.loop = RenderLoop(
             make_renderer, self._take_report, lambda: self.announce(frozenset({"picture"})), on_demand=on_demand
         )
@@ -65,11 +65,11 @@ class Studio:
         before, look, assets = self.snapshot, workspace.look, workspace.assets
         same_contents = look.materials is before.look.materials and assets is before.workspace.assets
         census = before.census if same_contents else take_census(look.materials, assets)
-        change, dirty = raised | changes_between(before.look, look), workspace.dirty
+        change = raised | changes_between(before.look, look)
         with self.publishing() as fields:
             self._serial += 1
             status = status_after_edit(self.snapshot.status, look, before.device, change, restart_accumulation)
-            fields.update(workspace=workspace, dirty=dirty, census=census, status=status)
+            fields.update(workspace=workspace, census=census, status=status)
             self.loop.send(Order(self._serial, look, assets, raised, history_mode, restart_accumulation))
         return self.snapshot
 

@@ -7,8 +7,8 @@ from typing import Any, Protocol, TypeVar
 
 import mcp_types as types
 
-from lookdevpt.engine.tools.tool import Tool
 from lookdevpt.engine.engine import Engine
+from lookdevpt.engine.tools.tool import Tool
 from lookdevpt.mcp.resources import SCHEME, read_resource
 from lookdevpt.mcp.tools import tool_result
 from lookdevpt.mcp.updates import Announcer

@@ -15,9 +15,9 @@ from mcp import MCPError
 from mcp.server.stdio import stdio_server
 from mcp.shared.message import SessionMessage
 
-from lookdevpt.engine.tools.tool import Tool
 from lookdevpt.engine.engine import Engine
 from lookdevpt.engine.requests import Reply
+from lookdevpt.engine.tools.tool import Tool
 from lookdevpt.errors import LookDevError
 from lookdevpt.mcp import protocol
 from lookdevpt.mcp.backend import Backend, EngineBackend, Progress, wait_reporting

@@ -10,8 +10,8 @@ from PIL import Image
 
 from lookdevpt.engine.captures import LATEST_URI, Capture
 from lookdevpt.engine.catalogue import TOOLS
-from lookdevpt.engine.tools.tool import Tool, ToolKind
 from lookdevpt.engine.requests import Reply
+from lookdevpt.engine.tools.tool import Tool, ToolKind
 from lookdevpt.mcp.resources import PNG
 
 PREFIX = "lookdevpt."

@@ -1,7 +1,7 @@
 """capture_debug_pack: one capture of each of several debug views."""
 
 from concurrent.futures import Future
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from lookdevpt.engine.captures import KEPT_CAPTURES
 from lookdevpt.engine.queue import Plan
@@ -12,6 +12,7 @@ from lookdevpt.engine.tools.tool import Tool, ToolCall, ToolKind, in_background
 from lookdevpt.errors import LookDevError
 from lookdevpt.look.changes import Difference
 from lookdevpt.look.debug_views import DEBUG_VIEWS, DebugView, find_debug_view
+from lookdevpt.look.look import Look
 from lookdevpt.look.section import object_schema
 from lookdevpt.look.settings import Flag, Json, Setting, wrong_type
 
@@ -31,8 +32,7 @@ class _Views(Setting):
 
 _ARGUMENTS = {
     "views": _Views(
-        "Keys, labels or ids from list_debug_views. Unless given: "
-        f"{', '.join(view.key for view in _USUAL_VIEWS)}."
+        f"Keys, labels or ids from list_debug_views. Unless given: {', '.join(view.key for view in _USUAL_VIEWS)}."
     ),
     "restoreView": Flag("False leaves the viewport on the last view. True unless given."),
 }
@@ -41,7 +41,7 @@ _ARGUMENTS = {
 def _plan(call: ToolCall) -> Plan:
     given, workspace = call.read(_ARGUMENTS), call.studio.snapshot.workspace
     views, look = given.get("views") or _USUAL_VIEWS, workspace.look
-    looks = [look.changed(view=look.view.changed(debug_view=view.id)) for view in views]
+    looks = [_showing(look, view) for view in views]
     restores = given.get("restoreView", True)
     current = DEBUG_VIEWS[look.view.debug_view]
     final = current if restores else views[-1]
@@ -50,11 +50,16 @@ def _plan(call: ToolCall) -> Plan:
         shots = [Shot() for _ in views]
         call.studio.shoot(list(zip(looks, shots, strict=True)))
         if not restores:
-            call.studio.commit(workspace.edited(looks[-1]))
+            saved = workspace.saved and _showing(workspace.saved, final)  # a pack is not unsaved work
+            call.studio.commit(replace(workspace, look=looks[-1], saved=saved))
         return in_background(lambda: _develop(call, views, shots, final))
 
     tour = f"{', '.join(view.label for view in views)} in turn, then {final.label}"
     return Plan(carry_out, lambda: [Difference("view.debugView", current.label, tour)])
+
+
+def _showing(look: Look, view: DebugView) -> Look:
+    return look.changed(view=look.view.changed(debug_view=view.id))
 
 
 def _develop(call: ToolCall, views: tuple[DebugView, ...], shots: list[Shot], final: DebugView) -> Reply:

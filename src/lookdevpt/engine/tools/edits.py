@@ -110,7 +110,7 @@ def _validate(call: ToolCall) -> Reply:
 def _plan_batch(call: ToolCall) -> Plan | Reply:
     arguments, before = dict(call.request.arguments), call.studio.snapshot.workspace
     entries = arguments.pop("actions", None)
-    flags = read_object({**_BATCH_FLAGS, "actions": Flag("")}, arguments, "", [])
+    flags = read_object({**_BATCH_FLAGS, "actions": Flag("")}, arguments, "", [])  # named for a misspelling
     try:
         batch = perform_batch(before, entries, call.files)
     except BatchError as error:
