@@ -48,7 +48,6 @@ class Grid(Raster):
         return dr.arange(UInt32, self.count) + self.first
 
 
-@lru_cache(maxsize=64)
 def raster_of(size: Size) -> Raster:
     return Raster(uniform(UInt32, size[0]), uniform(UInt32, size[1]))
 

@@ -26,7 +26,7 @@ from lookdevpt.render.frame.plan import expected_status, passes_for
 from lookdevpt.render.grid import whole
 from lookdevpt.render.kernel import recording_count
 from lookdevpt.render.status import FrameStatus, Revisions
-from lookdevpt.render.world.world import WorldBuilder
+from lookdevpt.render.world.world import World, WorldBuilder
 from lookdevpt.scene.model import Assets
 
 _SLICE_SECONDS = 0.03
@@ -55,9 +55,9 @@ class Renderer:
         self.current = False  # whether the picture shows the last update
 
     def update(self, look: Look, assets: Assets, *, raised: Change = Change.NONE, history_mode: str = "auto") -> None:
-        """`history_mode` "reset" makes a camera move a cut, and "preserve" keeps a long one from being taken for one."""
+        """`history_mode` "reset" makes a camera move a cut; "preserve" keeps a long one from being taken for one."""
         if self._status is None:
-            edit = Edit(Change.GEOMETRY | Change.MANUAL_RESET, redraws=True)
+            edit = Edit(Change.GEOMETRY | Change.MANUAL_RESET, redraws=True, also_clears=Domain(0))
             self._status, self._budget = expected_status(look, self._device), RayBudget(look, self._device.is_gpu)
         else:
             edit = edit_between(self.look, self.assets, look, assets, self._device)
@@ -121,7 +121,9 @@ class Renderer:
         if self._pixels is None:
             job, frame, launcher = self._last_frame()
             picture, color, strength = frame.picture(), self.look.color, self.look.quality.sharpen_strength
-            grade = build_grade(color if job.passes.view in LIGHT_VIEWS else ColorManagement(gamma=color.gamma, tone_mapper="none"))
+            grade = build_grade(
+                color if job.passes.view in LIGHT_VIEWS else ColorManagement(gamma=color.gamma, tone_mapper="none")
+            )
             sharpen = uniform(Float, strength) if strength and job.passes.taa and not job.passes.view else None
             launcher.timings.pop("copy", None)
             with launcher.timed("copy"):
@@ -132,6 +134,11 @@ class Renderer:
         """The last frame as (height, width, 3) radiance, or a debug view's data."""
         job, frame, _ = self._last_frame()
         return picture_to_host(frame.picture(), job.output_size)
+
+    @property
+    def world(self) -> World:
+        """The latest Look's scene and lights on the device."""
+        return self.builder.build(self.look, self.assets)
 
     def _last_frame(self) -> tuple[Job, Frame, Launcher]:
         if self._last is None:
@@ -167,8 +174,9 @@ class Renderer:
             index = history.rest.frames
         else:
             index = history.view_mean.frames if frames_to_average(passes.view, 1) else history.rest.frames - 1
-        world = self.builder.build(self.look, self.assets)
-        return Job(self.look, world, passes, work, index, self._frames_since_motion == 0 and not work.at_rest, accumulates)
+        return Job(
+            self.look, self.world, passes, work, index, self._frames_since_motion == 0 and not work.at_rest, accumulates
+        )
 
     def _draw(self) -> Steps[None]:
         recordings, job = recording_count(), self._next_job()

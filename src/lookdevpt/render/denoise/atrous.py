@@ -86,7 +86,9 @@ class _Diffusion:
 
     def add(self, color: Color, noise: Float, likeness: Float) -> None:
         difference = color - self._color
-        weight = likeness * falloff(dr.square(luminance(difference)) / (self._tolerance * (self._noise + noise) + 1e-30))
+        weight = likeness * falloff(
+            dr.square(luminance(difference)) / (self._tolerance * (self._noise + noise) + 1e-30)
+        )
         self._room = self._room + likeness
         self._moved = self._moved + weight
         self._flow = self._flow + difference * weight

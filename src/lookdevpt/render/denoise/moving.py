@@ -3,8 +3,19 @@
 Reflections are followed through their virtual image behind the surface (Zhdan 2021, "ReBLUR").
 """
 
-from lookdevpt.render.arrays import Bool, Color, Float, Int32, UInt32, Vector3f, dr, luminance, ratio, smoothstep
-from lookdevpt.render.arrays import write_records
+from lookdevpt.render.arrays import (
+    Bool,
+    Color,
+    Float,
+    Int32,
+    UInt32,
+    Vector3f,
+    dr,
+    luminance,
+    ratio,
+    smoothstep,
+    write_records,
+)
 from lookdevpt.render.denoise.atrous import Spread, neighbours
 from lookdevpt.render.denoise.records import Finish, Layer, Layers, Tap, Tuning, joined_unless
 from lookdevpt.render.frame.buffers import Appearance, Guide, Signals, Traced
@@ -73,10 +84,14 @@ def blend_history(
     on_surface, _ = recall(surface.position)
     in_mirror, mirrored = recall(surface.position - guide.to_viewer * behind)
 
-    longest_specular = dr.maximum(tuning.longest * dr.lerp(tuning.specular_history, 1.0, dr.square(surface.roughness)), 1)
+    longest_specular = dr.maximum(
+        tuning.longest * dr.lerp(tuning.specular_history, 1.0, dr.square(surface.roughness)), 1
+    )
     old_specular = dr.select(mirrored, in_mirror.specular, on_surface.specular)
     a, noise_a, hurry_a = _blend(on_surface.diffuse, centre.light.diffuse, diffuse, tuning.longest, Float(1), tuning)
-    b, noise_b, hurry_b = _blend(old_specular, centre.light.specular, specular, longest_specular, 1 - mirror_like, tuning)
+    b, noise_b, hurry_b = _blend(
+        old_specular, centre.light.specular, specular, longest_specular, 1 - mirror_like, tuning
+    )
     layers = Layers(a, b, dr.maximum(hurry_a, hurry_b))
     tap = Tap(layers.light(), noise_a, noise_b, centre.edges)
     return write_records(layers.pack(), grid.count, UInt32), write_records(tap.pack(), grid.count, UInt32)
@@ -84,7 +99,9 @@ def blend_history(
 
 def _plus(total: Layer, layer: Layer, weight: Float) -> Layer:
     return Layer(
-        total.color + layer.color * weight, total.variance + layer.variance * weight, total.frames + layer.frames * weight
+        total.color + layer.color * weight,
+        total.variance + layer.variance * weight,
+        total.frames + layer.frames * weight,
     )
 
 

@@ -7,10 +7,10 @@ from lookdevpt.render.denoise import moving, resting
 from lookdevpt.render.denoise.atrous import filter_once
 from lookdevpt.render.denoise.neural import denoise_picture
 from lookdevpt.render.denoise.records import Tuning, build_tuning
-from lookdevpt.render.frame.buffers import Traced
+from lookdevpt.render.frame.buffers import RECORD, Traced
 from lookdevpt.render.frame.history import History, Rest
 from lookdevpt.render.frame.job import Job
-from lookdevpt.render.frame.launch import unread
+from lookdevpt.render.frame.launch import or_unread
 from lookdevpt.render.frame.picture import noisy_picture, picture_of_mean
 
 _RESTIR_CORRELATION = 3.0
@@ -30,7 +30,7 @@ def denoise_in_motion(job: Job, traced: Traced, history: History) -> Denoised:
     if backend == "off":
         return Denoised(noisy_picture(traced, grid))
     if backend != "internal":
-        finishes = resting.average_finishes(unread(UInt32), uniform(Float, 0), traced, grid, _split(job))
+        finishes = resting.average_finishes(_records(job, None), uniform(Float, 0), traced, grid, _split(job))
         return Denoised(denoise_picture(backend, noisy_picture(traced, grid), finishes, job.work.size))
 
     tuning, carried = _tuning(job), history.layers if job.look.denoise.realtime_reconstruction else None
@@ -39,8 +39,8 @@ def denoise_in_motion(job: Job, traced: Traced, history: History) -> Denoised:
         traced.guides,
         job.viewpoint,
         grid,
-        history.past(job.viewpoint),
-        unread(UInt32) if carried is None else carried,
+        history.past(job),
+        _records(job, carried),
         uniform(Bool, carried is not None),
         tuning,
     )
@@ -52,8 +52,8 @@ def accumulate_guides(job: Job, traced: Traced, rest: Rest) -> Rest:
     """Adds a frame to the means that only a denoiser needs. `rest` does not count that frame yet."""
     if job.passes.denoiser == "off":
         return rest
-    mean, grid, split = rest.as_mean(), job.grid, _split(job)
-    old_finishes, layers = (unread(UInt32) if part is None else part for part in (rest.finishes, rest.layers))
+    mean, grid, split = rest.as_mean(job.grid.count), job.grid, _split(job)
+    old_finishes, layers = _records(job, rest.finishes), _records(job, rest.layers)
     finishes = resting.average_finishes(old_finishes, mean.frames, traced, grid, split)
     if job.passes.denoiser != "internal":
         return replace(rest, finishes=finishes)
@@ -62,7 +62,7 @@ def accumulate_guides(job: Job, traced: Traced, rest: Rest) -> Rest:
 
 
 def denoise_at_rest(job: Job, rest: Rest, guides: UInt32 | None) -> Denoised:
-    backend, grid, mean, lens = job.passes.denoiser, job.grid, rest.as_mean(), job.viewpoint.lens
+    backend, grid, mean, lens = job.passes.denoiser, job.grid, rest.as_mean(job.grid.count), job.viewpoint.lens
     if backend == "off":
         return Denoised(picture_of_mean(mean, grid))
     if backend != "internal":
@@ -81,6 +81,10 @@ def _filter(job: Job, taps: UInt32, tuning: Tuning) -> UInt32:
 
 def _tuning(job: Job) -> Tuning:
     return build_tuning(job.look.denoise, _RESTIR_CORRELATION if job.passes.di or job.passes.gi else 1.0)
+
+
+def _records(job: Job, history: UInt32 | None) -> UInt32:
+    return or_unread(history, UInt32, job.grid.count, RECORD)
 
 
 def _split(job: Job) -> Bool:

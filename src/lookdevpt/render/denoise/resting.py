@@ -52,7 +52,10 @@ def average_layers(
 @kernel
 def taps_of_means(layers: UInt32, finishes: UInt32, guides: UInt32, frames: Float, lens: Lens, grid: Grid) -> UInt32:
     pixel = grid.pixels()
-    mean, edges = Layers.read(layers, pixel), Tap.edges_of(Guide.read(guides, pixel), Finish.read(finishes, pixel), lens)
+    mean, edges = (
+        Layers.read(layers, pixel),
+        Tap.edges_of(Guide.read(guides, pixel), Finish.read(finishes, pixel), lens),
+    )
     per_frame = dr.rcp(dr.maximum(frames - 1.0, 1.0))
     tap = Tap(mean.light(), mean.diffuse.variance * per_frame, mean.specular.variance * per_frame, edges)
     return write_records(tap.pack(), grid.count, UInt32)

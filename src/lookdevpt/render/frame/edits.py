@@ -31,8 +31,8 @@ _RESTARTS_THE_MEAN = (
 @dataclass(frozen=True)
 class Edit:
     change: Change
-    redraws: bool = False  # even if it raises no change
-    also_clears: Domain = Domain(0)
+    redraws: bool  # even if it raises no change
+    also_clears: Domain
 
 
 def edit_between(old: Look, old_assets: Assets, new: Look, assets: Assets, device: Device) -> Edit:
@@ -56,4 +56,6 @@ def edit_between(old: Look, old_assets: Assets, new: Look, assets: Assets, devic
 
 
 def revised(revisions: Revisions, change: Change) -> Revisions:
-    return replace(revisions, **{name: getattr(revisions, name) + 1 for name, bit in _REVISED_BY.items() if bit in change})
+    return replace(
+        revisions, **{name: getattr(revisions, name) + 1 for name, bit in _REVISED_BY.items() if bit in change}
+    )

@@ -7,7 +7,9 @@ from typing import Any
 from lookdevpt.look.history import Domain
 from lookdevpt.render.arrays import Bool, Float, UInt32, uniform
 from lookdevpt.render.frame.accumulation import Mean
-from lookdevpt.render.frame.launch import unread
+from lookdevpt.render.frame.buffers import RECORD
+from lookdevpt.render.frame.job import Job
+from lookdevpt.render.frame.launch import or_unread
 from lookdevpt.render.frame.reprojection import Past, Viewpoint
 
 
@@ -22,8 +24,8 @@ class Rest:
     last_in_motion: Float | None = None  # the picture that these fade in over
     fade_frames: int = 0
 
-    def as_mean(self) -> Mean:
-        return Mean(unread(Float) if self.mean is None else self.mean, uniform(Float, self.frames))
+    def as_mean(self, pixels: int) -> Mean:
+        return Mean(or_unread(self.mean, Float, pixels, 4), uniform(Float, self.frames))
 
 
 @dataclass(frozen=True)
@@ -51,9 +53,9 @@ class History:
             self.view_mean if accumulation and Domain.DENOISER not in domains else Rest(),
         )
 
-    def past(self, now: Viewpoint) -> Past:
-        guides = unread(UInt32) if self.guides is None else self.guides
-        return Past(uniform(Bool, self.guides is not None), self.viewpoint or now, guides)
+    def past(self, job: Job) -> Past:
+        guides = or_unread(self.guides, UInt32, job.grid.count, RECORD)
+        return Past(uniform(Bool, self.guides is not None), self.viewpoint or job.new_viewpoint(), guides)
 
     def buffers(self) -> list[Any]:
         rests = [(r.mean, r.layers, r.finishes, r.last_in_motion) for r in (self.rest, self.view_mean)]

@@ -45,6 +45,10 @@ class Job:
 
     @cached_property
     def viewpoint(self) -> Viewpoint:
+        return self.new_viewpoint()
+
+    def new_viewpoint(self) -> Viewpoint:
+        """With arrays of its own: a pass that is given one array twice compiles to another kernel."""
         shift = jitter(self.index, self.look.denoise.jitter_mode) if self.passes.jitter else (0.0, 0.0)
         return Viewpoint(
             build_lens(self.look.camera, self.look.display.aspect),

@@ -4,18 +4,17 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Generator, Iterator
 from contextlib import contextmanager
-from functools import cache
 from typing import Any, TypeAlias, TypeVar
 
-from lookdevpt.render.arrays import DEVICE, UInt32, dr, read_record, uniform
+from lookdevpt.render.arrays import DEVICE, UInt32, dr, read_record
 from lookdevpt.render.grid import Grid, Size, slices_of
 
 T = TypeVar("T")
 Steps: TypeAlias = Generator[None, None, T]  # work that may be paused, or abandoned, at each yield
 
 # A frame in motion is sized to be quick as a whole. One at rest is not.
-_PIXELS_A_SLICE_AT_REST = 2**23 if DEVICE.is_gpu else 2**16
-_PIXELS_A_SLICE_IN_MOTION = 2**23 if DEVICE.is_gpu else 2**18
+_PIXELS_A_SLICE_AT_REST = 2**23 if DEVICE.is_gpu else 2**15 * dr.thread_count()
+_PIXELS_A_SLICE_IN_MOTION = 2**23 if DEVICE.is_gpu else 2**17 * dr.thread_count()
 
 
 class Launcher:
@@ -56,7 +55,6 @@ class Launcher:
         dr.eval(joined)
 
 
-@cache
-def unread(dtype: Any) -> Any:
-    """Stands in for a history that does not exist, so that the same kernels run with and without one."""
-    return uniform(dtype, [0] * 16)
+def or_unread(history: Any, dtype: Any, pixels: int, words: int) -> Any:
+    """The history, or if there is none a buffer of its size that is never read, so that the same recordings serve."""
+    return dr.opaque(dr.empty(dtype, pixels * words)) if history is None else history

@@ -23,7 +23,7 @@ from lookdevpt.render.frame.debug_views import (
 )
 from lookdevpt.render.frame.history import History, Rest
 from lookdevpt.render.frame.job import Job
-from lookdevpt.render.frame.launch import Launcher, Steps, unread
+from lookdevpt.render.frame.launch import Launcher, Steps, or_unread
 from lookdevpt.render.frame.picture import fade
 from lookdevpt.render.frame.trace import focus_for, sampling_for, trace
 from lookdevpt.render.grid import whole
@@ -71,7 +71,7 @@ def _come_to_rest(job: Job, history: History) -> History:
 
 
 def _gather_light(job: Job, history: History, launcher: Launcher) -> Steps[_Light]:
-    passes, past = job.passes, history.past(job.viewpoint)
+    passes, past = job.passes, history.past(job)
     with_guides = passes.di or passes.gi or passes.denoiser != "off" or passes.view != 0 or not job.work.at_rest
     launch = partial(
         trace,
@@ -80,7 +80,7 @@ def _gather_light(job: Job, history: History, launcher: Launcher) -> Steps[_Ligh
         sampling=sampling_for(job, tuning_for("gi", job).candidates if passes.gi else 1),
         focus=focus_for(job.look.view),
         past=past,
-        mean=history.rest.as_mean(),
+        mean=history.rest.as_mean(job.grid.count),
         with_guides=with_guides,
         with_gi=passes.gi,
     )
@@ -110,9 +110,9 @@ def _finish_in_motion(job: Job, history: History, light: _Light, launcher: Launc
     picture = denoised.picture
     if job.passes.taa:
         with launcher.timed("final_taa"):
-            last_lens = (history.viewpoint or job.viewpoint).lens
+            last_lens = (history.viewpoint or job.new_viewpoint()).lens
             surveyed = taa.survey(picture, light.traced.guides, job.viewpoint, last_lens, job.grid)
-            old = unread(Float) if history.picture is None else history.picture
+            old = or_unread(history.picture, Float, output.count, 4)
             sharp = job.work.size[0] >= _SHARP_HISTORY_SCALE * job.output_size[0]
             has_history = uniform(Bool, history.picture is not None)
             picture = taa.resolve(picture, surveyed, job.viewpoint, old, has_history, output, sharp)
@@ -130,7 +130,7 @@ def _finish_in_motion(job: Job, history: History, light: _Light, launcher: Launc
 def _accumulate(job: Job, history: History, light: _Light, launcher: Launcher) -> History:
     rest = history.rest
     with launcher.timed("accumulate"):
-        mean = accumulate(rest.as_mean(), light.traced, job.temporal_clamp, job.grid)
+        mean = accumulate(rest.as_mean(job.grid.count), light.traced, job.temporal_clamp, job.grid)
     if job.passes.denoiser != "off":
         with launcher.timed("denoise"):
             rest = accumulate_guides(job, light.traced, rest)
@@ -175,7 +175,7 @@ def _debug_view(job: Job, before: History, light: _Light, denoised: Denoised, fi
     insides = Insides(
         light.traced,
         job.viewpoint,
-        before.past(job.viewpoint),
+        before.past(job),
         job.world.lights,
         {
             kind: Reservoirs(light.shown[kind], uniform(Float, t.most_confidence), uniform(Float, t.spatial_passes))

@@ -43,7 +43,7 @@ def survey(picture: Float, guides: UInt32, viewpoint: Viewpoint, last_lens: Lens
 def resolve(
     picture: Float, surveyed: Float, viewpoint: Viewpoint, history: Float, has_history: Bool, output: Grid, sharp: bool
 ) -> Float:
-    """The new history, which is the finished picture. `sharp` resamples the old one with a cubic, at thrice the taps."""
+    """The new history, which is the finished picture. `sharp` resamples the old one with a cubic, at 12 taps."""
     centre, raster = output.centre(output.pixels()), viewpoint.raster
     scale = raster.extent() / output.extent()
     at = centre * scale - viewpoint.jitter
@@ -103,6 +103,8 @@ def _catmull_rom(picture: Float, raster: Raster, at: Vector2f, active: Bool) -> 
 def _weighted_sum(picture: Float, taps: list[tuple[UInt32, Float]], active: Bool) -> tuple[Color, Float]:
     sums, total = [Float(0)] * 4, Float(0)
     for pixel, weight in taps:
-        sums = [dr.fma(value, weight, old) for value, old in zip(read_record(picture, pixel, 4, active), sums, strict=True)]
+        sums = [
+            dr.fma(value, weight, old) for value, old in zip(read_record(picture, pixel, 4, active), sums, strict=True)
+        ]
         total = total + weight
     return Color(sums[:3]) / total, dr.maximum(sums[3] / total, 0.0)

@@ -190,7 +190,9 @@ def _sample_count(sampling: Sampling, mean: Mean, pixel: UInt32, is_new: Bool) -
     return sampling.samples + dr.select(noisy, extra, dr.select(is_new & (mean.frames == 0), boosted, 0))
 
 
-def _secondary_weight(sampling: Sampling, grid: Grid, pixel: UInt32, first: FirstHit, bsdf: Bsdf, is_new: Bool) -> Float:
+def _secondary_weight(
+    sampling: Sampling, grid: Grid, pixel: UInt32, first: FirstHit, bsdf: Bsdf, is_new: Bool
+) -> Float:
     """1, or at half rate 2 and 0 by turns. Pixels that the denoiser could not fill in are exempt."""
     x, y = grid.coordinates(pixel)
     its_turn = (((x >> _CELL_SHIFT) + y + Int32(sampling.frame)) & 1) == 0

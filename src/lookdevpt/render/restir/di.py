@@ -25,7 +25,7 @@ _PLACE, _POINT, _KEEP, _SHADOW, _KIND = range(5)  # sampler decisions
 def light_candidates(
     world: World, grid: Grid, guides: UInt32, batches: UInt32, seed: UInt32, frame: UInt32
 ) -> dict[str, UInt32]:
-    """A reservoir a pixel. Each kind of light is tested for shadow apart, so a hidden one cannot crowd out the other."""
+    """A reservoir a pixel. Each kind of light gets a shadow ray, so a hidden one cannot crowd out the other."""
     pixel, lights = grid.pixels(), world.lights
     receiver = Receiver.at(Guide.read(guides, pixel), world.albedo)
     stream = Sampler.start(pixel, frame, seed).branch(0x20000)

@@ -14,7 +14,7 @@ from lookdevpt.render.shading.bsdf import Scattered, Split
 def offer_bounce(
     candidates: Candidates, guide: Guide, scattered: Scattered, incoming: Incoming, rate: Float, u: Float
 ) -> tuple[Split, Candidates]:
-    """The part of the scattering weight that stays with the pixel's own path, and the candidates with this one added."""
+    """The part of the scattering weight that stays with the pixel's own path, and the candidates with this one."""
     point = LightPoint(UInt32(BOUNCE), incoming.position, incoming.face_normal, incoming.indirect, Float(NO_RIVAL))
     _, _, geometry = point.seen_from(guide)
     shared = incoming.landed & (geometry > 0)

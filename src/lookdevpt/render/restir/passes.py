@@ -5,8 +5,9 @@ from functools import partial
 
 from lookdevpt.look.tracing import Restir
 from lookdevpt.render.arrays import Bool, Float, UInt32, uniform
+from lookdevpt.render.frame.buffers import RECORD
 from lookdevpt.render.frame.job import Job
-from lookdevpt.render.frame.launch import Launcher, Steps, unread
+from lookdevpt.render.frame.launch import Launcher, Steps, or_unread
 from lookdevpt.render.frame.reprojection import Past
 from lookdevpt.render.restir.di import light_candidates
 from lookdevpt.render.restir.reuse import Reuse, merge_partners, reuse_history, weigh_partners
@@ -67,7 +68,7 @@ def resample(
             guides=guides,
             fresh=reservoirs,
             past=past,
-            history=unread(UInt32) if history is None else history,
+            history=or_unread(history, UInt32, job.grid.count, RECORD),
             has_history=uniform(Bool, history is not None),
             reuse=reuse,
             key=key(0),

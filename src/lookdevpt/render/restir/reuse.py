@@ -91,7 +91,9 @@ def reuse_history(
     def across(receiver: Receiver, other: Reservoir, decision: int) -> Float:
         target = dr.select(continues & (other.weight > 0), receiver.target(other.point), 0.0)
         tested = reuse.traces_history & (target > 0)
-        return dr.select(tested & ~receiver.sees(world.stage, other.point, sampler.number(decision), tested), 0.0, target)
+        return dr.select(
+            tested & ~receiver.sees(world.stage, other.point, sampler.number(decision), tested), 0.0, target
+        )
 
     merged = _merge(
         _Side(new, now.target(new.point), across(now, old, 0)),
