@@ -11,7 +11,8 @@ KEYS = {
     "state": {
         "": "scenePath environmentPath projectPath projectDirty quality finalTaaActive",
         "quality": "qualityProfile restirBackend secondaryShadingRate finalTaa sharpenStrength referenceSpp",
-        "quality.rayBudget": "movingSpp movingBounces staticBaseSpp staticMaxSpp staticBounces settleFrames targetGpuMs",
+        "quality.rayBudget": "movingSpp movingBounces staticBaseSpp staticMaxSpp staticBounces settleFrames "
+        "targetGpuMs",
         "camera": "position yaw pitch baseMoveSpeed fastMoveSpeed",
         "lighting": "direction color intensity rayTMin skyEnabled skyIntensity sunIntensity sunSize environmentEnabled "
         "environmentIntensity environmentRotation emissiveTriangleLights proceduralAreaLights sunNEE skyNEE",

@@ -82,7 +82,7 @@ def _serve(engine: "Engine", server: "ConfiguredServer") -> NoReturn:
     with terminal_approvals(engine) if confirming else nullcontext(True) as can_ask:
         if not can_ask:
             say(
-                "There is no terminal to ask in, so changes are refused. Use --mcp-access allow_mutations to allow them."
+                "There is no terminal to ask in, so changes are refused. --mcp-access allow_mutations allows them."
             )
         _start(server)
         while True:

@@ -85,7 +85,7 @@ class Engine:
         return self._studio.loop.picture()
 
     def listen(self, listener: Listener) -> Callable[[], None]:
-        """Tells the listener, on the engine's threads, which resources changed, or "picture", "approvals" or "activity".
+        """Tells it, on the engine's threads, which resources changed, or "picture", "approvals" or "activity".
 
         Returns the function that stops it.
         """

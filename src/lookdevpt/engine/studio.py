@@ -74,7 +74,7 @@ class Studio:
         return self.snapshot
 
     def shoot(self, shots: Sequence[tuple[Look, Shot]]) -> None:
-        """Draws each Look, with the live assets, until its shot is taken. The viewport then goes back to the live one."""
+        """Draws each Look, with the live assets, until its shot is taken. Then the live Look comes back."""
         with self._lock:
             live = Order(self._serial, self.snapshot.look, self.snapshot.workspace.assets)
             for look, shot in shots:

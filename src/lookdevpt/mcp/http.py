@@ -174,6 +174,8 @@ class _Run:
                 timeout_graceful_shutdown=2,
             )
         )
+        # It would log query strings, where a client may have put its token, to any handler that is added later.
+        logging.getLogger("uvicorn.access").disabled = True
 
     def start(self, listener: socket.socket) -> None:
         started: Future[asyncio.AbstractEventLoop] = Future()
