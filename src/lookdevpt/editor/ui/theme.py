@@ -20,6 +20,7 @@ ERROR = _color(0xF2796F)
 BACKDROP = _color(0x141414)
 FIELD = _color(0x191919)
 CARD = _color(0x202020, 0.96)
+EDGE = _color(0x484848)
 CLEAR = _color(0, 0)
 
 _PANEL = _color(0x282828)

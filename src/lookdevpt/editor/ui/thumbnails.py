@@ -4,7 +4,9 @@ from weakref import WeakKeyDictionary, finalize
 
 import numpy as np
 import PIL.Image
+from numpy.typing import NDArray
 
+from lookdevpt.editor.ui.background import Background
 from lookdevpt.editor.ui.textures import Texture
 from lookdevpt.scene.model import EnvironmentMap, Image
 
@@ -12,20 +14,26 @@ _SIDE = 256
 
 
 class Thumbnails:
-    def __init__(self) -> None:
-        self._textures: WeakKeyDictionary[Image | EnvironmentMap, Texture] = WeakKeyDictionary()
+    def __init__(self, background: Background) -> None:
+        self._background = background
+        self._textures: WeakKeyDictionary[Image | EnvironmentMap, Texture | None] = WeakKeyDictionary()
         self._unused: list[Texture] = []  # a source may die on any thread, but only this one has the context
 
-    def of(self, source: Image | EnvironmentMap) -> Texture:
+    def of(self, source: Image | EnvironmentMap) -> Texture | None:
+        """None until it is ready: a large scene's images are decoded again for this."""
         while self._unused:
             self._unused.pop().release()
         if source not in self._textures:
-            texture = self._textures[source] = Texture(np.asarray(_shrunk(source).convert("RGBA")))
-            finalize(source, self._unused.append, texture)
+            self._textures[source] = None
+            self._background.run(lambda: _shrunk(source), lambda pixels: self._keep(source, pixels))
         return self._textures[source]
 
+    def _keep(self, source: Image | EnvironmentMap, pixels: NDArray[np.uint8]) -> None:
+        texture = self._textures[source] = Texture(pixels)
+        finalize(source, self._unused.append, texture)
 
-def _shrunk(source: Image | EnvironmentMap) -> PIL.Image.Image:
+
+def _shrunk(source: Image | EnvironmentMap) -> NDArray[np.uint8]:
     pixels = source.pixels if isinstance(source, Image) else source.radiance
     # Skipping texels first keeps the cost the same for a map of any size.
     step = max(1, max(pixels.shape[:2]) // (2 * _SIDE))
@@ -34,4 +42,4 @@ def _shrunk(source: Image | EnvironmentMap) -> PIL.Image.Image:
         rgb = (255 * (rgb / (rgb + 0.5)) ** (1 / 2.2)).astype(np.uint8)
     picture = PIL.Image.fromarray(np.ascontiguousarray(rgb))
     picture.thumbnail((_SIDE, _SIDE))
-    return picture
+    return np.asarray(picture.convert("RGBA"))

@@ -1,6 +1,6 @@
 """Text, rows and buttons in the editor's style. Sizes are in ems, so that they follow the screen's density."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from imgui_bundle import ImVec2, ImVec4, imgui
@@ -9,7 +9,6 @@ from lookdevpt.editor.ui import fonts, theme
 from lookdevpt.look.wording import printable
 
 _LONGEST_TEXT = 2000
-_LABEL_SHARE = 0.5
 _WIDEST_LABEL = 12.0
 
 
@@ -19,9 +18,10 @@ def em(count: float = 1.0) -> float:
 
 def plain(text: str) -> str:
     """Other people's text, made safe to draw: bounded, on one line, with control characters spelled out."""
+    # The private use area, which Python calls unprintable, holds the icons.
     if len(text) > _LONGEST_TEXT:
         text = text[:_LONGEST_TEXT] + "…"
-    return text if text.isprintable() else printable(text)
+    return text if text.isprintable() else "".join(c if "\ue000" <= c <= "\uf8ff" else printable(c) for c in text)
 
 
 def text(words: str, color: ImVec4 = theme.TEXT) -> None:
@@ -80,13 +80,9 @@ def hovered_for_tooltip() -> bool:
     return imgui.is_item_hovered(flags) and not imgui.is_any_item_active()
 
 
-def label_width() -> float:
-    return round(min(_LABEL_SHARE * imgui.get_content_region_avail().x, em(_WIDEST_LABEL)))
-
-
-def label(words: str, *, framed: bool = True, may_push: bool = False) -> None:
+def label(words: str, *, framed: bool = True, may_push: bool = False, share: float = 0.5) -> None:
     """Starts a row. The next item fills the rest of it, and is pushed right by a long label if it is small."""
-    start, width = imgui.get_cursor_pos_x(), label_width()
+    start, width = imgui.get_cursor_pos_x(), min(share * imgui.get_content_region_avail().x, em(_WIDEST_LABEL)) // 1
     if may_push:
         room = imgui.get_content_region_avail().x - imgui.get_frame_height()
         width = max(width, min(imgui.calc_text_size(words).x + em(0.5), room))
@@ -142,18 +138,30 @@ def width_beside(icon_buttons: int) -> float:
     return imgui.get_content_region_avail().x - icon_buttons * each
 
 
-def list_item(identity: str, words: str, selected: bool, *, aside: str = "", swatch: ImVec4 | None = None) -> bool:
+def list_item(
+    identity: str,
+    words: str,
+    selected: bool,
+    *,
+    aside: str = "",
+    swatch: ImVec4 | None = None,
+    tall: bool = False,
+    color: ImVec4 = theme.TEXT,
+) -> bool:
     """A selectable row. Its words are drawn apart from its label, where ImGui would read ## as markup."""
-    corner, width, height = imgui.get_cursor_screen_pos(), imgui.get_content_region_avail().x, em(1.15)
+    corner, width = imgui.get_cursor_screen_pos(), imgui.get_content_region_avail().x
+    height = imgui.get_frame_height() if tall else em(1.15)
+    if tall:
+        imgui.internal.get_current_window().dc.curr_line_text_base_offset = 0
     clicked, _ = imgui.selectable(f"##{identity}", selected, 0, ImVec2(0, height))
-    draw, left, top = imgui.get_window_draw_list(), corner.x + em(0.2), corner.y + em(0.07)
+    draw, left, top = imgui.get_window_draw_list(), corner.x + em(0.2), corner.y + (height - em()) // 2
     if swatch is not None:
         draw.add_circle_filled(ImVec2(left + em(0.4), corner.y + height / 2), em(0.38), theme.packed(swatch))
         left += em(1.25)
     aside = shortened(aside, width / 2)
     right = corner.x + width - imgui.calc_text_size(aside).x - em(0.2)
     shown = shortened(words, right - left - em(0.3))
-    draw.add_text(ImVec2(left, top), theme.packed(theme.TEXT), shown)
+    draw.add_text(ImVec2(left, top), theme.packed(color), shown)
     draw.add_text(ImVec2(right, top), theme.packed(theme.LABEL if selected else theme.MUTED), aside)
     if shown != words:
         tooltip(words)
@@ -187,3 +195,54 @@ def visible_rows(count: int, include: int | None = None) -> Iterator[int]:
         clipper.include_item_by_index(include)
     while clipper.step():
         yield from range(clipper.display_start, clipper.display_end)
+
+
+@contextmanager
+def card(identity: str, anchor: ImVec2, pivot: ImVec2, width: float, border: ImVec4 | None = None) -> Iterator[None]:
+    """A small window over the picture. `pivot` says which of its points, from (0, 0) to (1, 1), is at the anchor."""
+    flags = imgui.WindowFlags_.no_decoration | imgui.WindowFlags_.no_move | imgui.WindowFlags_.no_saved_settings
+    flags |= imgui.WindowFlags_.no_docking | imgui.WindowFlags_.no_focus_on_appearing | imgui.WindowFlags_.no_nav
+    imgui.set_next_window_pos(anchor, imgui.Cond_.always, pivot)
+    imgui.set_next_window_size(ImVec2(width, 0))
+    imgui.push_style_color(imgui.Col_.window_bg, theme.CARD)
+    imgui.push_style_color(imgui.Col_.border, theme.EDGE if border is None else border)
+    imgui.push_style_var(imgui.StyleVar_.window_border_size, 1)
+    imgui.begin(identity, None, flags)
+    imgui.pop_style_var()
+    imgui.pop_style_color(2)
+    if imgui.is_window_appearing():
+        imgui.internal.bring_window_to_display_front(imgui.internal.get_current_window())
+    yield
+    imgui.end()
+
+
+def begin_modal(title: str, width: float) -> bool:
+    """Opens the dialog if it is not open. If True, the caller draws it and calls `imgui.end_popup`."""
+    if not imgui.is_popup_open(title):
+        imgui.open_popup(title)
+    imgui.set_next_window_pos(imgui.get_main_viewport().get_center(), imgui.Cond_.always, ImVec2(0.5, 0.6))
+    imgui.set_next_window_size(ImVec2(min(em(width), imgui.get_main_viewport().size.x), 0))
+    imgui.push_style_var(imgui.StyleVar_.window_padding, ImVec2(em(1), em(0.8)))
+    opened, _ = imgui.begin_popup_modal(
+        title, None, imgui.WindowFlags_.no_resize | imgui.WindowFlags_.no_saved_settings
+    )
+    imgui.pop_style_var()
+    return opened
+
+
+@contextmanager
+def two_columns(first_width: float) -> Iterator[Callable[[], None]]:
+    """Side by side in a wide panel, and one above the other in a narrow one. Yields the step to the second."""
+    wide = imgui.get_content_region_avail().x > 1.9 * first_width
+
+    def next_column() -> None:
+        imgui.end_child()
+        if wide:
+            imgui.same_line(0, em(0.8))
+        imgui.begin_child("second column")
+
+    imgui.begin_child(
+        "first column", ImVec2(first_width if wide else 0, 0), 0 if wide else imgui.ChildFlags_.auto_resize_y
+    )
+    yield next_column
+    imgui.end_child()

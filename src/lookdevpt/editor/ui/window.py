@@ -7,9 +7,10 @@ import glfw
 # isort: on
 import ctypes
 import sys
+import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from typing import Any
 
 from OpenGL import GL
@@ -32,7 +33,8 @@ class Window:
         self._title = ""
         self._scale = 0.0
         self._frame_began = self._last_input = time.monotonic()
-        self._hurried = True
+        self._hurried = self._open = True
+        self._waking = threading.Lock()
         self._dropped: list[str] = []
         glfw.set_drop_callback(handle, lambda _, paths: self._dropped.extend(paths))
 
@@ -63,10 +65,15 @@ class Window:
         """Something is moving: the next frame does not wait for an event."""
         self._hurried = True
 
-    @staticmethod
-    def wake() -> None:
-        """From any thread: there is something new to draw."""
-        glfw.post_empty_event()
+    def wake(self) -> None:
+        """From any thread, even once the window has closed: there is something new to draw."""
+        with self._waking:
+            if self._open:
+                glfw.post_empty_event()
+
+    def close(self) -> None:
+        with self._waking:
+            self._open = False
 
     def frame(self, draw: Callable[[], None], interface_scale: float) -> None:
         self._wait()
@@ -132,7 +139,7 @@ def open_window(size: tuple[int, int] | None) -> Iterator[Window]:
         cleanup.callback(imgui.backends.glfw_shutdown)
         imgui.backends.opengl3_init("#version 150")
         cleanup.callback(imgui.backends.opengl3_shutdown)
-        yield Window(handle)
+        yield cleanup.enter_context(closing(Window(handle)))
 
 
 def _create(size: tuple[int, int] | None) -> Any:

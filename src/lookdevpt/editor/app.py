@@ -1,0 +1,123 @@
+"""The editor's main loop: it puts the panels together, and draws them until the person quits."""
+
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from functools import partial
+
+from imgui_bundle import ImVec2, imgui
+
+from lookdevpt.editor import files
+from lookdevpt.editor.desk import Desk
+from lookdevpt.editor.layout import Layout, Panel
+from lookdevpt.editor.menus import Menus
+from lookdevpt.editor.panels import rendering
+from lookdevpt.editor.panels.approvals import Approvals
+from lookdevpt.editor.panels.camera import camera_panel
+from lookdevpt.editor.panels.diagnostics import DiagnosticsPanel
+from lookdevpt.editor.panels.lighting import lighting_panel
+from lookdevpt.editor.panels.material import MaterialPanel
+from lookdevpt.editor.panels.scene import scene_panel
+from lookdevpt.editor.panels.server import ServerPanel
+from lookdevpt.editor.preferences import load_preferences, save_preferences
+from lookdevpt.editor.project import Project
+from lookdevpt.editor.status_bar import draw_status_bar
+from lookdevpt.editor.ui import widgets
+from lookdevpt.editor.ui.window import Window, open_window
+from lookdevpt.editor.viewport.picture import PictureView
+from lookdevpt.editor.viewport.progress import Progress
+from lookdevpt.engine.engine import Engine
+from lookdevpt.engine.serving import ServerControl
+
+
+def run_editor(engine: Engine, server: ServerControl) -> None:
+    """Call this on the main thread, with a started engine. Returns when the person quits."""
+    preferences = load_preferences()
+    with (
+        open_window(preferences.window_size) as window,
+        closing(Editor(window, Desk(engine, preferences, window.wake), server)) as editor,
+        engine.attend(),
+        _listening(engine, window.wake),
+    ):
+        while not editor.finished:
+            window.frame(editor.draw, preferences.interface_scale)
+
+
+@contextmanager
+def _listening(engine: Engine, wake: Callable[[], None]) -> Iterator[None]:
+    stop = engine.listen(lambda _: wake())
+    try:
+        yield
+    finally:
+        stop()
+
+
+class Editor:
+    def __init__(self, window: Window, desk: Desk, server: ServerControl) -> None:
+        self._window, self._desk = window, desk
+        self._project, self._approvals = Project(desk), Approvals()
+        self._picture, self._progress = PictureView(), Progress()
+        self._server, self._diagnostics = ServerPanel(desk, server, self._approvals), DiagnosticsPanel()
+        panels = (
+            Panel("Material", "left", MaterialPanel()),
+            Panel("Scene", "left", partial(scene_panel, project=self._project)),
+            Panel("Lighting", "top right", lighting_panel),
+            Panel("Camera", "top right", camera_panel),
+            Panel("Viewport", "top right", rendering.viewport_panel),
+            Panel("Path Tracing", "bottom right", rendering.path_tracing_panel),
+            Panel("ReSTIR", "bottom right", rendering.restir_panel),
+            Panel("Denoise", "bottom right", rendering.denoise_panel),
+            Panel("MCP Server", "bottom", self._server),
+            Panel("Diagnostics", "bottom", self._diagnostics),
+        )
+        self._layout = Layout(panels, desk.preferences)
+        self._menus = Menus(desk, self._project, self._layout)
+
+    @property
+    def finished(self) -> bool:
+        return self._project.quitting
+
+    def draw(self) -> None:
+        desk, window = self._desk, self._window
+        self._catch_up()
+        self._menus.draw()
+        draw_status_bar(desk, self._layout)
+        self._layout.draw(desk, lambda: self._picture.draw(desk, toolbar=not self._layout.hidden))
+        self._draw_over_picture()
+        self._project.open_dropped(desk.dropped)
+        self._project.draw_questions()
+        desk.dialogs.draw()
+
+        steering = self._picture.steering
+        if not (imgui.is_any_mouse_down() or steering.in_gesture):
+            desk.edits.end_gesture()
+        if steering.flying or imgui.get_frame_count() < 5:
+            window.hurry()
+
+    def _catch_up(self) -> None:
+        desk, window = self._desk, self._window
+        waiting = {approval.id for approval in desk.approvals}
+        desk.refresh()
+        desk.dropped = window.take_dropped_files()
+        self._server.switches.poll()
+        self._diagnostics.record(desk.snapshot.status)
+        if any(approval.id not in waiting for approval in desk.approvals):
+            window.ask_for_attention()
+        if window.take_close_request():
+            self._project.quit()
+        asking = f"({len(desk.approvals)} to approve) " if desk.approvals else ""
+        window.set_title(f"{asking}{widgets.plain(files.project_name(desk))}{'*' * desk.snapshot.dirty} - lookdevpt")
+
+    def _draw_over_picture(self) -> None:
+        desk, margin = self._desk, widgets.em(0.7)
+        corner, size = self._picture.area.corner, self._picture.area.size
+        room = max(size.x - 2 * margin, widgets.em(16))
+        self._progress.draw(desk, corner + size * 0.5, room)
+        self._approvals.draw_unless_shown(desk, corner + ImVec2(size.x - margin, margin), room)
+        desk.notices.draw(corner + ImVec2(margin, size.y - margin), room)
+
+    def close(self) -> None:
+        self._layout.remember()
+        self._desk.preferences.window_size = self._window.size
+        save_preferences(self._desk.preferences)
+        self._server.switches.close()
+        self._desk.close()

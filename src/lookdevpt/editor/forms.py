@@ -1,0 +1,78 @@
+"""Rows of widgets made from a section's declarations, so that a new setting appears without a line here."""
+
+from collections.abc import Collection
+from typing import Any
+
+from imgui_bundle import imgui
+
+from lookdevpt.editor.desk import Desk
+from lookdevpt.editor.edits import Route
+from lookdevpt.editor.ui import controls, theme, widgets
+from lookdevpt.look.section import Section
+from lookdevpt.look.settings import Setting
+
+
+class Form:
+    """Lives for one frame, and remembers which settings it has drawn."""
+
+    def __init__(self, desk: Desk, section: Section, route: Route | str, defaults: Section | None = None) -> None:
+        self._desk, self._section, self._defaults = desk, section, defaults
+        self._route = Route(route) if isinstance(route, str) else route
+        self._held = desk.edits.held(self._route)
+        self._left = {key: setting for key, setting in section.settings().items() if setting.widget != "none"}
+
+    def value(self, key: str) -> Any:
+        return self._held.get(key, getattr(self._section, self._section.settings()[key].name))
+
+    def skip(self, *keys: str) -> None:
+        self._take(keys)
+
+    def rows(self, *keys: str) -> None:
+        """The named settings in that order. A key that ends in * stands for all that begin with it."""
+        for setting in self._take(keys):
+            self._row(setting)
+
+    def group(self, title: str, *keys: str, opened: bool = True) -> bool:
+        settings = self._take(keys)
+        shown = bool(settings) and widgets.section(title, opened=opened)
+        if shown:
+            for setting in settings:
+                self._row(setting)
+        return shown
+
+    def compact(self, key: str, width: float) -> None:
+        """The control alone, for a toolbar."""
+        setting = self._section.settings()[key]
+        imgui.set_next_item_width(width)
+        self._finish(setting, controls.control(setting, self.value(key)))
+
+    def _take(self, keys: Collection[str]) -> list[Setting]:
+        taken = []
+        for wanted in keys:
+            matches = [key for key in self._left if key.startswith(wanted[:-1])] if wanted[-1] == "*" else [wanted]
+            taken += [self._left.pop(key) for key in matches if key in self._left]
+        return taken
+
+    def _row(self, setting: Setting) -> None:
+        imgui.begin_disabled(bool(setting.inert))
+        imgui.begin_group()
+        changed = controls.setting_row(setting, self.value(setting.key), world_size=self._desk.scene_radius)
+        imgui.end_group()
+        imgui.end_disabled()
+        self._finish(setting, changed)
+
+    def _finish(self, setting: Setting, changed: Any) -> None:
+        if widgets.hovered_for_tooltip():
+            inert = f"No effect: {setting.inert}." if setting.inert else ""
+            widgets.tooltip(
+                setting.label, setting.about, setting.limits(), inert, f"{self._route.action}: {setting.key}"
+            )
+        if imgui.is_item_hovered() and imgui.is_mouse_released(imgui.MouseButton_.right):
+            imgui.open_popup(f"{setting.key} menu")
+        if imgui.begin_popup(f"{setting.key} menu"):
+            widgets.text(setting.label, theme.MUTED)
+            if imgui.menu_item_simple("Reset"):
+                changed = getattr(self._defaults, setting.name) if self._defaults else setting.default
+            imgui.end_popup()
+        if changed is not None:
+            self._desk.edits.change(self._route, {setting.key: list(changed) if type(changed) is tuple else changed})

@@ -1,0 +1,129 @@
+"""Where the panels are docked, by default and as the person left them."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from imgui_bundle import ImVec2, imgui
+
+from lookdevpt.editor.desk import Desk
+from lookdevpt.editor.preferences import Preferences
+from lookdevpt.editor.ui import theme, widgets
+
+_DOCKSPACE = 0x100CDE7
+_PICTURE = "Picture"
+_CENTRE_FLAGS = imgui.WindowFlags_.no_scrollbar | imgui.WindowFlags_.no_scroll_with_mouse
+
+Place = Literal["left", "top right", "bottom right", "bottom"]
+
+
+@dataclass(frozen=True)
+class Panel:
+    title: str
+    place: Place
+    draw: Callable[[Desk], None]
+
+
+class Layout:
+    def __init__(self, panels: Sequence[Panel], preferences: Preferences) -> None:
+        self.panels, self._preferences = panels, preferences
+        self.hidden = False
+        self._must_arrange = False
+        self._to_front: list[str] = []
+        imgui.load_ini_settings_from_memory(preferences.layout)
+
+    def reset(self) -> None:
+        self._must_arrange, self.hidden = True, False
+        self._preferences.closed_panels.clear()
+
+    def remember(self) -> None:
+        self._preferences.layout = imgui.save_ini_settings_to_memory()
+
+    def draw(self, desk: Desk, draw_picture: Callable[[], None]) -> None:
+        viewport = imgui.get_main_viewport()
+        # The room that the menu and status bars leave is known from the second frame on.
+        if imgui.get_frame_count() < 2:
+            return
+        if self._must_arrange or imgui.internal.dock_builder_get_node(_DOCKSPACE) is None:
+            self._arrange(viewport.work_size)
+        if self.hidden:
+            imgui.dock_space_over_viewport(_DOCKSPACE, viewport, imgui.DockNodeFlags_.keep_alive_only)
+            imgui.set_next_window_pos(viewport.work_pos)
+            imgui.set_next_window_size(viewport.work_size)
+            flags = imgui.WindowFlags_.no_decoration | imgui.WindowFlags_.no_docking | imgui.WindowFlags_.no_move
+            flags |= imgui.WindowFlags_.no_saved_settings | imgui.WindowFlags_.no_bring_to_front_on_focus
+            _centre("Picture alone", flags, draw_picture)
+            return
+        imgui.dock_space_over_viewport(_DOCKSPACE, viewport, imgui.DockNodeFlags_.no_docking_over_central_node)
+        bare = imgui.WindowClass()
+        bare.dock_node_flags_override_set = imgui.internal.DockNodeFlagsPrivate_.no_tab_bar
+        imgui.set_next_window_class(bare)
+        _centre(_PICTURE, imgui.WindowFlags_.no_move, draw_picture)
+        self._draw_panels(desk)
+
+    def _draw_panels(self, desk: Desk) -> None:
+        closed, wanted, desk.wanted_panel = self._preferences.closed_panels, desk.wanted_panel, ""
+        for panel in self.panels:
+            if panel.title in closed:
+                continue
+            imgui.set_next_window_size(ImVec2(widgets.em(22), widgets.em(28)), imgui.Cond_.first_use_ever)
+            visible, kept = imgui.begin(panel.title, True, imgui.WindowFlags_.no_focus_on_appearing)
+            if panel.title == wanted or panel.title in self._to_front:
+                self._select_tab(panel.title)
+            if visible:
+                panel.draw(desk)
+            imgui.end()
+            if not kept:
+                closed.add(panel.title)
+
+    def show(self, title: str) -> None:
+        self.hidden = False
+        self._preferences.closed_panels.discard(title)
+        self._to_front.append(title)
+
+    def _select_tab(self, title: str) -> None:
+        """Brings the current panel to the front of its group, and leaves the keyboard where it is."""
+        window = imgui.internal.get_current_window()
+        if imgui.is_window_appearing():
+            return
+        if window.dock_node and window.dock_node.tab_bar:
+            window.dock_node.tab_bar.next_selected_tab_id = window.tab_id
+        if title in self._to_front:
+            self._to_front.remove(title)
+
+    def _arrange(self, size: ImVec2) -> None:
+        """Columns of a readable width, and under the picture whatever height a 16:9 frame leaves."""
+        self._must_arrange = False
+        builder = imgui.internal
+        builder.dock_builder_remove_node(_DOCKSPACE)
+        builder.dock_builder_add_node(_DOCKSPACE, builder.DockNodeFlagsPrivate_.dock_space)
+        builder.dock_builder_set_node_size(_DOCKSPACE, size)
+        column = min(max(0.175 * size.x, widgets.em(20)), 0.3 * size.x)
+        spare = size.y - (size.x - 2 * column) * 9 / 16 - widgets.em(2)
+        below = min(max(spare, widgets.em(12)), widgets.em(22), 0.4 * size.y)
+
+        def split(node: int, side: imgui.Dir, share: float) -> tuple[int, int]:
+            halves = builder.dock_builder_split_node(node, side, share)
+            return halves.id_at_dir, halves.id_at_opposite_dir
+
+        nodes: dict[Place, int] = {}
+        nodes["left"], rest = split(_DOCKSPACE, imgui.Dir.left, column / size.x)
+        right, rest = split(rest, imgui.Dir.right, column / (size.x - column))
+        nodes["bottom right"], nodes["top right"] = split(right, imgui.Dir.down, 0.36)
+        nodes["bottom"], centre = split(rest, imgui.Dir.down, below / size.y)
+        builder.dock_builder_dock_window(_PICTURE, centre)
+        for panel in self.panels:
+            builder.dock_builder_dock_window(panel.title, nodes[panel.place])
+        builder.dock_builder_finish(_DOCKSPACE)
+        self._to_front = list({panel.place: panel.title for panel in reversed(self.panels)}.values())
+
+
+def _centre(title: str, flags: int, draw_picture: Callable[[], None]) -> None:
+    imgui.push_style_var(imgui.StyleVar_.window_padding, ImVec2(0, 0))
+    imgui.push_style_var(imgui.StyleVar_.window_rounding, 0)
+    imgui.push_style_color(imgui.Col_.window_bg, theme.BACKDROP)
+    imgui.begin(title, None, flags | _CENTRE_FLAGS)
+    imgui.pop_style_color()
+    imgui.pop_style_var(2)
+    draw_picture()
+    imgui.end()

@@ -1,0 +1,71 @@
+"""An agent's waiting requests, shown in the MCP Server panel, or over the picture while that is hidden."""
+
+import time
+
+from imgui_bundle import ImVec2, imgui
+from imgui_bundle import icons_fontawesome_6 as icons
+
+from lookdevpt.editor.desk import Desk
+from lookdevpt.editor.ui import theme, widgets
+from lookdevpt.engine.requests import Approval
+
+# A click that was meant for a request which has just gone must not approve the one that took its place.
+_UNREAD_SECONDS = 0.4
+_ROWS_WITHOUT_SCROLLING = 6
+
+
+class Approvals:
+    def __init__(self) -> None:
+        self._shown = (0, 0.0)  # the request's id, and since when
+        self._drawn_in_frame = -1
+
+    def draw(self, desk: Desk) -> None:
+        """The oldest request, with the values that it would change."""
+        if not desk.approvals:
+            return
+        approval, self._drawn_in_frame = desk.approvals[0], imgui.get_frame_count()
+        if self._shown[0] != approval.id:
+            self._shown = approval.id, time.monotonic()
+        legible = time.monotonic() - self._shown[1] > _UNREAD_SECONDS
+        with widgets.scope(f"approval {approval.id}"):
+            if widgets.button("Approve", enabled=legible, primary=True, width=widgets.em(5.5)):
+                desk.engine.approve(approval.id)
+            imgui.same_line()
+            if widgets.button("Reject", width=widgets.em(5)):
+                desk.engine.reject(approval.id)
+            imgui.same_line()
+            more = f"  (1 of {len(desk.approvals)})" if len(desk.approvals) > 1 else ""
+            widgets.line(f"{icons.ICON_FA_ROBOT}  {approval.tool}{more}", theme.WARNING)
+            _changes(approval)
+        if not legible:
+            desk.wake()
+
+    def draw_unless_shown(self, desk: Desk, top_right: ImVec2, room: float) -> None:
+        if desk.approvals and self._drawn_in_frame != imgui.get_frame_count():
+            with widgets.card("approval", top_right, ImVec2(1, 0), min(widgets.em(30), room), theme.WARNING):
+                widgets.heading("An agent asks for your approval")
+                self.draw(desk)
+
+
+def _changes(approval: Approval) -> None:
+    changes = approval.changes
+    if not changes:
+        widgets.note("No setting would change.")
+        return
+    flags = imgui.TableFlags_.row_bg | imgui.TableFlags_.sizing_stretch_same | imgui.TableFlags_.pad_outer_x
+    scrolls = len(changes) > _ROWS_WITHOUT_SCROLLING
+    height = (_ROWS_WITHOUT_SCROLLING + 1.5) * imgui.get_text_line_height_with_spacing() if scrolls else 0
+    if imgui.begin_table("changes", 3, flags | (imgui.TableFlags_.scroll_y if scrolls else 0), ImVec2(0, height)):
+        imgui.table_setup_scroll_freeze(0, 1)
+        for title, weight in (("Setting", 1.5), ("Now", 1), ("Proposed", 1)):
+            imgui.table_setup_column(f"{len(changes)} settings" if scrolls and weight > 1 else title, 0, weight)
+        imgui.table_headers_row()
+        # A few rows wrap, so that a whole path can be read. Many keep to one line each, and have tooltips.
+        write = widgets.line if scrolls else widgets.note
+        for index in widgets.visible_rows(len(changes)) if scrolls else range(len(changes)):
+            change = changes[index]
+            imgui.table_next_row()
+            for words, color in ((change.setting, theme.LABEL), (change.old, theme.MUTED), (change.new, theme.TEXT)):
+                imgui.table_next_column()
+                write(words, color)
+        imgui.end_table()

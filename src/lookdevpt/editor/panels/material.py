@@ -1,0 +1,158 @@
+"""The Material panel: a searchable list, and the selected material's properties, textures, variants and presets."""
+
+import unicodedata
+from pathlib import Path
+
+from imgui_bundle import icons_fontawesome_6 as icons
+from imgui_bundle import imgui
+
+from lookdevpt.actions.presets import list_presets, save_preset
+from lookdevpt.editor.desk import Desk
+from lookdevpt.editor.edits import Route
+from lookdevpt.editor.forms import Form
+from lookdevpt.editor.panels.textures import texture_slots
+from lookdevpt.editor.ui import controls, theme, widgets
+from lookdevpt.look.materials import MATERIAL_GROUPS, Material
+from lookdevpt.scene.model import Scene
+
+_FEWEST_ROWS, _MOST_ROWS = 3, 9
+
+
+def _searchable(text: str) -> str:
+    """Folds case, and the half- and full-width forms that Japanese names mix."""
+    return unicodedata.normalize("NFKC", text).casefold()
+
+
+class MaterialPanel:
+    def __init__(self) -> None:
+        self._search = self._variant_name = self._preset_name = ""
+        self._listed_for: tuple[Scene, str] | None = None
+        self._listed: list[int] = []
+        self._revealed = -1
+        self._imported: tuple[object, Material] | None = None
+        self._presets: list[tuple[str, str]] = []
+        self._presets_were_shown = False
+
+    def __call__(self, desk: Desk) -> None:
+        index = desk.look.view.selected_material
+        self._list(desk, index)
+        Form(desk, desk.look.view, "set_material_view").rows("focusMode")
+        imgui.spacing()
+        if not imgui.begin_tab_bar("tabs", imgui.TabBarFlags_.draw_selected_overline):
+            return
+        tabs = {
+            "Properties": self._properties,
+            "Textures": texture_slots,
+            "Variants": self._variants,
+            "Presets": self._preset_list,
+        }
+        shown = ""
+        for title, draw in tabs.items():
+            if imgui.begin_tab_item(title)[0]:
+                shown = title
+                imgui.begin_child(title)
+                draw(desk, index)
+                imgui.end_child()
+                imgui.end_tab_item()
+        self._presets_were_shown = shown == "Presets"
+        imgui.end_tab_bar()
+
+    def _list(self, desk: Desk, selected: int) -> None:
+        materials = desk.look.materials
+        imgui.set_next_item_width(-imgui.FLT_MIN)
+        hint = f"{icons.ICON_FA_MAGNIFYING_GLASS}  Search {len(materials):,} material{'s' * (len(materials) != 1)}"
+        _, self._search = imgui.input_text_with_hint("##search", hint, self._search)
+        if self._listed_for != (desk.assets.scene, self._search):
+            self._listed_for, self._revealed = (desk.assets.scene, self._search), -1
+            words = _searchable(self._search).split()
+            names = (_searchable(material.name) for material in materials)
+            self._listed = [index for index, name in enumerate(names) if all(word in name for word in words)]
+        reveal = self._listed.index(selected) if selected != self._revealed and selected in self._listed else None
+        self._revealed = selected
+
+        row = widgets.em(1.15) + imgui.get_style().item_spacing.y
+        rows = max(_FEWEST_ROWS, min(len(materials), _MOST_ROWS, 0.26 * imgui.get_content_region_avail().y // row))
+        with widgets.well("materials", rows * row + widgets.em(0.4)):
+            for position in widgets.visible_rows(len(self._listed), reveal):
+                index = self._listed[position]
+                material = materials[index]
+                swatch = controls.swatch_of(material.base_color)
+                if widgets.list_item(
+                    f"material {index}", material.name, index == selected, aside=str(index), swatch=swatch
+                ):
+                    desk.edits.run("set_material_view", {"selectedMaterial": index})
+                if position == reveal:
+                    imgui.internal.scroll_to_item()
+            if not self._listed:
+                widgets.note("No material has that in its name.")
+
+    def _properties(self, desk: Desk, index: int) -> None:
+        material, source = desk.look.materials[index], desk.assets.scene.materials[index]
+        if self._imported is None or self._imported[0] is not source:
+            self._imported = source, Material.imported(source)
+        imported = self._imported[1]
+        form = Form(desk, material, Route("set_material", (("index", index),)), imported)
+        with widgets.scope(f"material {index}"):
+            for place, (title, keys) in enumerate(MATERIAL_GROUPS.items()):
+                # A group's first setting is the one that turns its layer on.
+                in_use = form.value(keys[0]) != Material.settings()[keys[0]].default
+                form.group(title, *keys, opened=place == 0 or in_use)
+            form.group("More", "*")
+        imgui.spacing()
+        about = "Go back to the values and textures in the scene's file."
+        if widgets.button("Reset Material", about, enabled=material != imported, width=widgets.share(1)):
+            desk.edits.run("reset_material", {"index": index})
+
+    def _variants(self, desk: Desk, index: int) -> None:
+        self._variant_name, save = _name_and_save("variant", self._variant_name)
+        if save:
+            desk.edits.run("save_material_variant", {"index": index, "variant": self._variant_name.strip()})
+            self._variant_name = ""
+        own = [(place, each) for place, each in enumerate(desk.look.variants) if each.material_index == index]
+        if not own:
+            widgets.note("A variant keeps this material's values and textures under a name, in the project.")
+        for place, variant in own:
+            with widgets.scope(f"variant {place}"):
+                if widgets.icon_button(icons.ICON_FA_TRASH, "Delete", "Delete this variant."):
+                    desk.edits.run("delete_material_variant", {"variantIndex": place})
+                imgui.same_line()
+                applied, swatch = variant.material == desk.look.materials[index], variant.material.base_color
+                if widgets.list_item(
+                    f"variant {place}", variant.name, applied, swatch=controls.swatch_of(swatch), tall=True
+                ):
+                    desk.edits.run("apply_material_variant", {"index": index, "variantIndex": place})
+
+    def _preset_list(self, desk: Desk, index: int) -> None:
+        if not self._presets_were_shown:
+            self._read_presets(desk)
+        self._preset_name, save = _name_and_save("preset", self._preset_name)
+        if save:
+            name, material, self._preset_name = self._preset_name.strip(), desk.look.materials[index], ""
+
+            def saved(path: Path) -> None:
+                desk.notices.tell(f"Saved the preset as {path}.")
+                self._read_presets(desk)
+
+            desk.background.run(lambda: save_preset(name, material), saved)
+        with widgets.well("presets"):
+            for place, (name, category) in enumerate(self._presets):
+                if widgets.list_item(f"preset {place}", name, False, aside=category):
+                    desk.edits.run("set_material", {"index": index, "preset": name})
+            if not self._presets:
+                widgets.text("Reading…", theme.MUTED)
+
+    def _read_presets(self, desk: Desk) -> None:
+        def keep(presets: list[tuple[str, str]]) -> None:
+            self._presets = presets
+
+        desk.background.run(lambda: [(preset.name, preset.category) for preset in list_presets()], keep)
+
+
+def _name_and_save(kind: str, name: str) -> tuple[str, bool]:
+    width = widgets.em(4)
+    imgui.set_next_item_width(-width - imgui.get_style().item_spacing.x)
+    flags = imgui.InputTextFlags_.enter_returns_true
+    entered, name = imgui.input_text_with_hint(f"##{kind} name", f"Name of a new {kind}", name, flags)
+    imgui.same_line()
+    clicked = widgets.button(f"Save###Save {kind}", enabled=bool(name.strip()), width=width)
+    return name, (entered or clicked) and bool(name.strip())

@@ -1,0 +1,83 @@
+"""The Textures tab of the Material panel."""
+
+from pathlib import Path
+
+from imgui_bundle import ImVec2, imgui
+from imgui_bundle import icons_fontawesome_6 as icons
+
+from lookdevpt.editor.desk import Desk
+from lookdevpt.editor.ui import theme, widgets
+from lookdevpt.look.materials import SLOT_KEYS, SLOT_LABELS
+from lookdevpt.scene.images import IMAGE_SUFFIXES
+from lookdevpt.scene.model import Image, LobeSlot, Slot, SourceMaterial
+
+
+def texture_slots(desk: Desk, index: int) -> None:
+    material = desk.look.materials[index]
+    source = desk.assets.scene.materials[index if material.textures_from is None else material.textures_from]
+    for slot in Slot:
+        with widgets.scope(SLOT_KEYS[slot]):
+            _slot(desk, index, slot, material.texture_overrides[slot], source)
+    for lobe in LobeSlot:
+        if texture := source.textures.get(lobe):
+            _described(desk, lobe.name.replace("_", " ").title(), texture.image, texture.image.source)
+            widgets.line("From the scene's file", theme.MUTED)
+            imgui.end_group()
+            imgui.separator()
+
+
+def _slot(desk: Desk, index: int, slot: Slot, override: str | None, source: SourceMaterial) -> None:
+    if override is not None:
+        image, path = desk.assets.override_images.get(override), override
+    elif texture := source.textures.get(slot):
+        image, path = texture.image, texture.image.source
+    else:
+        image, path = None, source.missing_textures.get(slot, "")
+
+    def assign(**arguments: object) -> None:
+        desk.edits.run("set_material_texture", {"index": index, "slot": SLOT_KEYS[slot], **arguments})
+
+    imgui.begin_group()
+    _described(desk, SLOT_LABELS[slot], image, path)
+    if widgets.icon_button(icons.ICON_FA_FOLDER_OPEN, f"Open {slot}", "Choose an image, or drop one on this slot."):
+        desk.dialogs.open(f"Open {SLOT_LABELS[slot]} Texture", IMAGE_SUFFIXES, lambda chosen: assign(path=chosen))
+    imgui.same_line()
+    if widgets.icon_button(icons.ICON_FA_XMARK, f"Clear {slot}", "Use no texture.", enabled=bool(path)):
+        assign(clear=True)
+    imgui.same_line()
+    about = "Go back to the texture in the scene's file."
+    if widgets.icon_button(icons.ICON_FA_ROTATE_LEFT, f"Restore {slot}", about, enabled=override is not None):
+        assign(resetToSource=True)
+    if image:
+        imgui.same_line()
+        widgets.line(f"{image.width} \u00d7 {image.height}", theme.MUTED)
+    imgui.end_group()
+    imgui.end_group()
+    row_end = ImVec2(imgui.get_window_pos().x + imgui.get_window_width(), imgui.get_item_rect_max().y)
+    if len(desk.dropped) == 1 and imgui.is_mouse_hovering_rect(imgui.get_item_rect_min(), row_end):
+        if desk.dropped[0].lower().endswith(IMAGE_SUFFIXES):
+            assign(path=desk.dropped.pop())
+    imgui.separator()
+
+
+def _described(desk: Desk, title: str, image: Image | None, path: str) -> None:
+    """A thumbnail, and beside it a group that the caller adds a row to and ends."""
+    side = 2 * imgui.get_text_line_height_with_spacing() + imgui.get_frame_height()
+    if texture := image and desk.thumbnails.of(image):
+        imgui.image(texture.ref, ImVec2(side, side))
+        if widgets.hovered_for_tooltip() and imgui.begin_tooltip():
+            width, height = texture.size
+            scale = widgets.em(17) / max(width, height)
+            imgui.image(texture.ref, ImVec2(scale * width, scale * height))
+            imgui.end_tooltip()
+    else:
+        imgui.dummy(ImVec2(side, side))
+        corners = imgui.get_item_rect_min(), imgui.get_item_rect_max()
+        imgui.get_window_draw_list().add_rect_filled(*corners, theme.packed(theme.FIELD), widgets.em(0.2))
+    imgui.same_line()
+    imgui.begin_group()
+    widgets.heading(title)
+    if path and not image:
+        widgets.line(f"Missing: {Path(path).name}", theme.ERROR, full=path)
+    else:
+        widgets.line(Path(path).name or "No texture", theme.LABEL if path else theme.MUTED, full=path)

@@ -1,0 +1,64 @@
+"""What the renderer is doing, in words, and why where that is not what was asked for."""
+
+from dataclasses import dataclass
+
+from lookdevpt.look.denoise import Denoise
+from lookdevpt.look.look import Look
+from lookdevpt.look.settings import Choice
+from lookdevpt.look.tracing import RENDER_MODES
+from lookdevpt.render.status import FrameStatus
+
+_WHILE_MOVING = "Lowered while the camera moves or an edit settles."
+
+
+@dataclass(frozen=True)
+class Running:
+    name: str
+    reason: str = ""
+
+
+def _is_reference(look: Look) -> bool:
+    return look.quality.quality_profile == "reference_still"
+
+
+def mode(look: Look, status: FrameStatus) -> Running:
+    name = next((option.label for option in RENDER_MODES if option.value == status.restir), status.restir)
+    if status.restir != look.path_tracing.mode:
+        if _is_reference(look):
+            return Running(name, "Reference Still never reuses samples.")
+        if look.quality.restir_backend == "off":
+            return Running(name, "The ReSTIR backend is off.")
+    return Running(name)
+
+
+def denoiser(look: Look, status: FrameStatus) -> Running:
+    if not look.denoise.enabled:
+        return Running("Off")
+    backends = Denoise.settings()["backend"]
+    assert isinstance(backends, Choice)
+    name = backends.option(status.denoiser).label
+    if _is_reference(look) and look.denoise.backend != "off":
+        return Running(name, "Reference Still is never denoised.")
+    return Running(name, status.denoiser_fallback)
+
+
+def anti_aliasing(look: Look, status: FrameStatus) -> Running:
+    overruled = look.quality.final_taa and _is_reference(look)
+    return Running("TAA" if status.taa_active else "No TAA", "Reference Still never uses TAA." if overruled else "")
+
+
+def size(status: FrameStatus) -> Running:
+    width, height = status.render_size
+    return Running(f"{width} \u00d7 {height}", _WHILE_MOVING if status.render_size != status.output_size else "")
+
+
+def paths(look: Look, status: FrameStatus) -> Running:
+    half = status.secondary_rate < 1
+    name = f"{status.samples_per_frame} spp, {status.bounces} bounces{', half rate' if half else ''}"
+    return Running(name, _WHILE_MOVING if half or status.bounces < look.quality.ray_budget.static_bounces else "")
+
+
+def duration(milliseconds: float) -> str:
+    if milliseconds >= 1000:
+        return f"{milliseconds / 1000:.2f} s"
+    return f"{milliseconds:.{1 if milliseconds < 100 else 0}f} ms"

@@ -1,0 +1,54 @@
+"""A card over the picture while a file loads, kernels compile or rendering has failed."""
+
+import time
+
+from imgui_bundle import ImVec2, imgui
+
+from lookdevpt.actions.registry import ACTIONS
+from lookdevpt.editor.desk import Desk
+from lookdevpt.editor.ui import theme, widgets
+from lookdevpt.engine.requests import Actor, Request
+
+_UNNOTICED_SECONDS = 0.4
+_SLOW_FIRST_FRAME_SECONDS = 2.0
+
+
+class Progress:
+    def __init__(self) -> None:
+        self._request: Request | None = None
+        self._request_seen_at = self._frame_seen_at = time.monotonic()
+        self._frame = (-1, True)
+
+    def draw(self, desk: Desk, centre: ImVec2, room: float) -> None:
+        now, request, status = time.monotonic(), desk.engine.activity, desk.snapshot.status
+        if request is not self._request:
+            self._request, self._request_seen_at = request, now
+        if (status.frame_number, status.converged) != self._frame or status.converged:
+            self._frame, self._frame_seen_at = (status.frame_number, status.converged), now
+        usual = 3 * status.timings.get("pipeline", 0) / 1000
+        waited, width = now - self._frame_seen_at, min(widgets.em(24), room)
+
+        if request and now - self._request_seen_at > _UNNOTICED_SECONDS:
+            with widgets.card("progress", centre, ImVec2(0.5, 0.5), width):
+                title = ACTIONS[request.tool].title if request.tool in ACTIONS else request.tool
+                widgets.heading(title if request.by is Actor.PERSON else f"{title}, for an agent")
+                widgets.note(request.progress, theme.LABEL)
+                _bar(request.fraction)
+                if widgets.button("Cancel", "Nothing will have changed."):
+                    desk.edits.cancel(request)
+        elif desk.snapshot.render_error:
+            with widgets.card("progress", centre, ImVec2(0.5, 0.5), width, theme.ERROR):
+                widgets.note(desk.snapshot.render_error, theme.TEXT)
+                if widgets.button("Try Again"):
+                    desk.edits.run("reset_accumulation")
+        elif status.frame_number == 0 or waited > max(_SLOW_FIRST_FRAME_SECONDS, usual):
+            with widgets.card("progress", centre, ImVec2(0.5, 0.5), width):
+                widgets.heading(f"Preparing the picture  ·  {waited:.0f} s")
+                widgets.note("A new scene, size or mode needs kernels of its own. You can go on editing.")
+                _bar(None)
+
+
+def _bar(fraction: float | None) -> None:
+    # ImGui animates a negative fraction as a bar of unknown length.
+    value = -0.3 * imgui.get_time() if fraction is None else fraction
+    imgui.progress_bar(value, ImVec2(-imgui.FLT_MIN, widgets.em(0.4)), "")

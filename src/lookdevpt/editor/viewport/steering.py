@@ -1,0 +1,153 @@
+"""What the mouse and the keys do over the picture."""
+
+import math
+import time
+from dataclasses import dataclass
+
+from imgui_bundle import ImVec2, imgui
+
+from lookdevpt.editor.desk import Desk
+from lookdevpt.editor.edits import Route
+from lookdevpt.editor.viewport import navigation
+from lookdevpt.editor.viewport.navigation import RADIANS_PER_PIXEL
+from lookdevpt.editor.viewport.picking import Hit, material_sphere, pick
+from lookdevpt.look.camera import Camera
+from lookdevpt.scene.model import Vec3
+
+_CAMERA, _LIGHTING = Route("set_camera"), Route("set_lighting")
+_LEFT, _RIGHT, _MIDDLE = imgui.MouseButton_.left, imgui.MouseButton_.right, imgui.MouseButton_.middle
+_FLIGHT_KEYS = ((imgui.Key.d, imgui.Key.a), (imgui.Key.e, imgui.Key.q), (imgui.Key.w, imgui.Key.s))
+
+_ORBIT_RADIANS_PER_PIXEL = 0.007
+_DOLLY_PER_NOTCH = 0.87
+_WHEEL_GESTURE_SECONDS = 0.5
+_LONGEST_STEP_SECONDS = 0.1
+_SECONDS_TO_CROSS_A_SCENE = 3.0
+
+
+@dataclass(frozen=True)
+class Placement:
+    """Where the picture is on the screen."""
+
+    corner: ImVec2
+    size: ImVec2
+
+    def under(self, point: ImVec2) -> tuple[float, float] | None:
+        u, v = (point.x - self.corner.x) / self.size.x, (point.y - self.corner.y) / self.size.y
+        return (u, v) if 0 <= u < 1 and 0 <= v < 1 else None
+
+
+def shown_camera(desk: Desk) -> Camera:
+    return desk.look.camera.updated(desk.edits.held(_CAMERA))
+
+
+def _move(desk: Desk, before: Camera, after: Camera) -> None:
+    old = before.to_json()
+    if values := {key: value for key, value in after.to_json().items() if value != old[key]}:
+        desk.edits.change(_CAMERA, values)
+
+
+def frame_material(desk: Desk) -> None:
+    geometry, index = desk.assets.scene.geometry, desk.look.view.selected_material
+
+    def move(sphere: tuple[Vec3, float] | None) -> None:
+        if sphere is None:
+            desk.notices.tell("Nothing in the scene uses the selected material.")
+        elif desk.assets.scene.geometry is geometry:
+            camera = shown_camera(desk)
+            _move(desk, camera, navigation.framing(camera, *sphere, desk.look.display.aspect))
+
+    desk.background.run(lambda: material_sphere(geometry, index), move)
+
+
+class Steering:
+    def __init__(self) -> None:
+        self._flying = self._dragged = False
+        self._wheel_turned_at = -math.inf
+
+    @property
+    def flying(self) -> bool:
+        return self._flying
+
+    @property
+    def in_gesture(self) -> bool:
+        return self._flying or time.monotonic() - self._wheel_turned_at < _WHEEL_GESTURE_SECONDS
+
+    def steer(self, desk: Desk, placement: Placement, *, clicks_select: bool) -> None:
+        """Call this just after the item that covers the picture."""
+        io, hovered, held = imgui.get_io(), imgui.is_item_hovered(), imgui.is_item_active()
+        before = camera = shown_camera(desk)
+        if imgui.is_item_activated():
+            self._dragged = False
+        elif held:
+            camera = self._drag(desk, camera, placement)
+        if (hovered or held) and io.mouse_wheel:
+            self._wheel_turned_at = time.monotonic()
+            camera = navigation.dollied(camera, _DOLLY_PER_NOTCH**io.mouse_wheel, 0.02 * desk.scene_radius)
+        listening = (hovered or held or self._flying or imgui.is_window_focused()) and not io.want_text_input
+        camera = self._fly(desk, camera, listening and not (io.key_ctrl or io.key_super))
+        _move(desk, before, camera)
+
+        clicked = imgui.is_item_deactivated() and imgui.is_mouse_released(_LEFT) and not self._dragged
+        if clicked and clicks_select and (point := placement.under(io.mouse_pos)):
+            _pick(desk, camera, point, focus=io.mouse_clicked_last_count[_LEFT] == 2)
+
+    def _drag(self, desk: Desk, camera: Camera, placement: Placement) -> Camera:
+        io = imgui.get_io()
+        self._dragged |= imgui.is_mouse_dragging(_LEFT, 3)
+        x, y = io.mouse_delta.x, io.mouse_delta.y
+        if not (x or y):
+            return camera
+        density = imgui.get_style().font_scale_dpi
+        if imgui.is_mouse_down(_RIGHT):
+            turn = RADIANS_PER_PIXEL / density
+            return navigation.turned(camera, x * turn, y * (turn if desk.preferences.drag_down_looks_up else -turn))
+        if imgui.is_mouse_down(_MIDDLE) or (self._dragged and io.key_shift):
+            return navigation.panned(camera, x / placement.size.y, y / placement.size.y)
+        turn = _ORBIT_RADIANS_PER_PIXEL / density
+        if self._dragged and io.key_ctrl:
+            _turn_light(desk, -x * turn)
+        elif self._dragged:
+            return navigation.orbited(camera, x * turn, -y * turn)
+        return camera
+
+    def _fly(self, desk: Desk, camera: Camera, listening: bool) -> Camera:
+        axes = [imgui.is_key_down(more) - imgui.is_key_down(less) for more, less in _FLIGHT_KEYS]
+        was_flying, self._flying = self._flying, listening and any(axes)
+        if not self._flying:
+            return camera
+        io = imgui.get_io()
+        speed = camera.fast_move_speed if io.key_shift else camera.base_move_speed
+        if desk.preferences.slow_in_small_scenes:
+            speed *= min(1.0, 2 * desk.scene_radius / _SECONDS_TO_CROSS_A_SCENE / camera.base_move_speed)
+        # The frame before the first may have been an idle one, half a second long.
+        seconds = min(io.delta_time, _LONGEST_STEP_SECONDS if was_flying else 1 / 60)
+        right, up, ahead = (axis * speed * seconds / math.hypot(*axes) for axis in axes)
+        return navigation.flown(camera, right, up, ahead)
+
+
+def _turn_light(desk: Desk, angle: float) -> None:
+    """The environment map, or else the sun. A positive angle slides either to the viewer's left."""
+    lighting = desk.look.lighting.updated(desk.edits.held(_LIGHTING))
+    if lighting.environment_enabled:
+        rotation = math.remainder(lighting.environment_rotation + angle, math.tau)
+        desk.edits.change(_LIGHTING, {"environmentRotation": rotation})
+    else:
+        (x, y, z), sin, cos = lighting.direction, math.sin(angle), math.cos(angle)
+        desk.edits.change(_LIGHTING, {"direction": [x * cos - z * sin, y, x * sin + z * cos]})
+
+
+def _pick(desk: Desk, camera: Camera, point: tuple[float, float], *, focus: bool) -> None:
+    geometry, ray = desk.assets.scene.geometry, navigation.ray_through(camera, *point, desk.look.display.aspect)
+
+    def use(hit: Hit | None) -> None:
+        if hit is None or desk.assets.scene.geometry is not geometry:
+            return
+        if focus:
+            desk.edits.run("set_camera", {"focusDistance": hit.depth})
+            desk.notices.tell(f"The camera focuses and orbits at a distance of {hit.depth:.3g}.")
+        else:
+            desk.edits.run("set_material_view", {"selectedMaterial": hit.material})
+            desk.wanted_panel = "Material"
+
+    desk.background.run(lambda: pick(geometry, camera, ray), use)
