@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ from lookdevpt.storage import find_file, is_url, write_atomically
 MOST_BYTES = 32 * 2**20
 DEEPEST = 32
 
+_NUMBERS = re.compile(r"\[\n([-+.,e\d\s]+)\]")  # an array of them, which reads best on one line
 _TOO_LARGE = f"it is larger than {MOST_BYTES // 2**20} MiB"
 _TOO_DEEP = f"it is nested more than {DEEPEST} levels deep"
 
@@ -30,8 +32,10 @@ def read_json(path: str | Path, kind: str) -> Any:
 
 
 def write_json(path: str | Path, value: object) -> None:
+    text = json.dumps(value, indent=2, ensure_ascii=False, allow_nan=False)
+    text = _NUMBERS.sub(lambda array: f"[{' '.join(array[1].split())}]", text)
     # Lone surrogates, from a file name that is not valid Unicode, become JSON escapes.
-    data = json.dumps(value, indent=2, ensure_ascii=False, allow_nan=False).encode(errors="backslashreplace") + b"\n"
+    data = text.encode(errors="backslashreplace") + b"\n"
     if len(data) > MOST_BYTES:
         raise LookDevError(f"Cannot write {str(path)!r}: {_TOO_LARGE}, and could not be read again.")
     write_atomically(path, data)

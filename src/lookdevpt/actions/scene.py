@@ -13,9 +13,9 @@ from lookdevpt.scene.model import Scene
 
 @action(
     "Set Scene",
-    "Open a 3D scene file in place of the current one. Its materials replace the current ones, material variants are "
-    "dropped and the camera moves to the scene's default view; lighting and render settings stay. A file that cannot "
-    "be read changes nothing. Next: list_materials, then capture_viewport.",
+    "Open a 3D scene file in place of the current one. Its materials and variants replace the current ones, and the "
+    "camera moves to its default view; lighting and render settings stay. A file that cannot be read changes nothing. "
+    "Next: list_materials, then capture_viewport.",
     {
         "scenePath": FilePath(
             f"The scene ({', '.join(SCENE_SUFFIXES)}) on the renderer's machine: absolute, or relative to the "

@@ -35,12 +35,16 @@ class StoredReader:
             return {}
         values = {}
         for key, setting in settings.items():
-            if key in given:
-                place = f"{where}.{key}" if where else key
-                try:
-                    values[key] = self._value(setting, given[key], place)
-                except LookDevError as error:
-                    self.skip(place, error)
+            if key not in given:
+                continue
+            place = f"{where}.{key}" if where else key
+            if isinstance(setting, Group):
+                values[key] = self.values(setting.section.settings(), given[key], place)
+                continue
+            try:
+                values[key] = self._value(setting, given[key], place)
+            except LookDevError as error:
+                self.skip(place, error)
         return values
 
     def skip(self, place: str, error: LookDevError) -> None:
@@ -50,8 +54,6 @@ class StoredReader:
 
     def _value(self, setting: Setting, given: object, place: str) -> object:
         match setting:
-            case Group(section=section):
-                return self.values(section.settings(), given, place)
             case Items(section=section):
                 return tuple(
                     section().updated(self.values(section.settings(), entry, f"{place}[{index}]"))

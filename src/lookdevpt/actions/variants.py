@@ -39,17 +39,29 @@ def save_material_variant(call: Call) -> str:
 @action(
     "Apply Material Variant",
     "Give a material the factors and textures of a saved variant; the material-variants resource lists them. With no "
-    "material named, the variant goes to the one it was saved from. A material with a variantIndex copies a look from "
-    "one material to another.",
+    "material named, the variant goes to the one it was saved from, and one of the scene file's own goes to every "
+    "material that has it. A material with a variantIndex copies a look from one material to another.",
     _WHICH_VARIANT,
     file_arguments=("variant", "variantName", "variantIndex"),
 )
 def apply_material_variant(call: Call) -> str:
     position, index = _chosen_variant(call)
     variant = call.look.variants[position]
-    material = variant.material.changed(name=call.look.materials[index].name)
-    call.applied = {"variant": variant.name, "variantIndex": position} | material.values(Material.settable())
-    return f"Applied the variant {quoted(variant.name)} to {replace_material(call, index, material)}."
+    call.applied = {"variant": variant.name, "variantIndex": position} | variant.material.values(Material.settable())
+    if names_material(call.given) or position == call.given.get("variantIndex"):
+        return f"Applied the variant {quoted(variant.name)} to {_apply(call, variant, index)}."
+    # A set of variants in a scene file is one finish across several materials.
+    in_set = any(source.name == variant.name for source in call.scene.variants)
+    members = [each for each in call.look.variants if each.name == variant.name] if in_set else [variant]
+    targets = [_apply(call, each, each.material_index) for each in members]
+    return f"Applied the variant {quoted(variant.name)} to {listed(targets)}."
+
+
+def _apply(call: Call, variant: Variant, index: int) -> str:
+    material = variant.material
+    owner = variant.material_index if material.textures_from is None else material.textures_from
+    name = call.look.materials[index].name
+    return replace_material(call, index, material.changed(name=name, textures_from=None if owner == index else owner))
 
 
 @action(

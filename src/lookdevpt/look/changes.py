@@ -97,6 +97,11 @@ def _summary(item: Section | None) -> str:
 
 def _material_differences(old: Material, new: Material, prefix: str) -> Iterator[Difference]:
     yield from _described(old, new, prefix)
+    if old.textures_from != new.textures_from:
+        owners = (
+            "its own" if each.textures_from is None else f"material {each.textures_from}'s" for each in (old, new)
+        )
+        yield Difference(f"{prefix}imported textures", *owners)
     for key, before, after in zip(SLOT_KEYS, old.texture_overrides, new.texture_overrides, strict=True):
         if before != after:
             shown = ["(imported)" if override is None else _shown(override) for override in (before, after)]

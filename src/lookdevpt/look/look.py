@@ -13,6 +13,7 @@ from lookdevpt.look.section import Group, Section
 from lookdevpt.look.settings import FilePath, Integer
 from lookdevpt.look.tracing import PathTracing, Restir
 from lookdevpt.look.viewing import DISPLAY_PRESETS, ColorManagement, Display, View
+from lookdevpt.look.wording import printable
 from lookdevpt.scene.model import Scene
 
 _CPU_FRAME_TARGET_MS = 100.0
@@ -40,11 +41,11 @@ class Look(Section):
     display: Annotated[Display, Group("The picture's size.", Display)] = Display()
 
     def with_scene(self, scene: Scene) -> Self:
-        """For another scene: its materials and its default view, and no variants."""
+        """For another scene: its materials, its own variants and its default view."""
         return self.changed(
             scene_path=scene.source,
             materials=tuple(map(Material.imported, scene.materials)),
-            variants=(),
+            variants=imported_variants(scene),
             view=self.view.changed(selected_material=0),
         ).with_default_view(scene)
 
@@ -56,6 +57,19 @@ class Look(Section):
 
     def with_material(self, index: int, material: Material) -> Self:
         return self.changed(materials=(*self.materials[:index], material, *self.materials[index + 1 :]))
+
+
+def imported_variants(scene: Scene) -> tuple[Variant, ...]:
+    """The file's own, as one variant for each material that a set replaces."""
+    variants = {}
+    for source in scene.variants:
+        name = printable(source.name)[:200] or "Variant"
+        for index, other in source.replacements.items():
+            material = Material.imported(scene.materials[other]).changed(
+                name=scene.materials[index].name, textures_from=None if other == index else other
+            )
+            variants[index, name] = Variant(name=name, material_index=index, material=material)
+    return tuple(variants.values())
 
 
 def default_look(scene: Scene, *, gpu: bool) -> Look:

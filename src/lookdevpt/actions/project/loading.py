@@ -14,7 +14,7 @@ from lookdevpt.actions.stored import StoredReader
 from lookdevpt.errors import LookDevError
 from lookdevpt.look.camera import Camera
 from lookdevpt.look.history import Change
-from lookdevpt.look.look import Look
+from lookdevpt.look.look import Look, imported_variants
 from lookdevpt.look.settings import Json
 from lookdevpt.look.viewing import ColorManagement
 from lookdevpt.look.wording import quoted
@@ -59,7 +59,13 @@ def _open(call: Call, document: Json, folder: Folder) -> None:
     if extra is None:
         look = _as_the_original_starts(look, values, call.notes)
     look = look.changed(materials=read_materials(look.materials, whole.get("materials", []), reader))
-    look = look.changed(variants=read_variants(look.materials, whole.get("materialVariants", []), reader))
+    variants = read_variants(look.materials, whole.get("materialVariants", []), reader)
+    if extra is None:  # the original does not import a scene's own variants, so it never saved them
+        taken = {(each.material_index, each.name) for each in variants}
+        variants += tuple(
+            each for each in imported_variants(call.scene) if (each.material_index, each.name) not in taken
+        )
+    look = look.changed(variants=variants)
     call.look = _with_settings(look, values, aliases)
     call.use(override_images={})
     assets = with_override_images(call.workspace.assets, call.look, (), call.files, call.notes)

@@ -1,12 +1,15 @@
 """Reads a project's lists of materials and variants."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from lookdevpt.actions.stored import StoredReader
 from lookdevpt.actions.variants import DEFAULT_NAME
+from lookdevpt.errors import LookDevError
 from lookdevpt.look.materials import SLOT_KEYS, Material, Variant
 from lookdevpt.look.settings import FilePath, Flag, Integer, Json, Text, wrong_type
 from lookdevpt.look.wording import quoted
+
+_MOST_ENTRIES = 50_000
 
 _PATHS = dict.fromkeys(SLOT_KEYS, FilePath("The texture in use."))
 _SWITCHES = dict.fromkeys(SLOT_KEYS, Flag("Whether it overrides the imported one."))
@@ -29,7 +32,7 @@ def read_materials(current: tuple[Material, ...], stored: object, reader: Stored
             reader.notes.append(
                 f"Material {index} was saved as {quoted(name)}, but is now {quoted(current[index].name)}."
             )
-        materials[index] = _material(materials[index], entry, place, reader)
+        materials[index] = _material(materials, index, entry, place, reader)
     return tuple(materials)
 
 
@@ -44,7 +47,7 @@ def read_variants(materials: tuple[Material, ...], stored: object, reader: Store
         if (index, name) in variants:
             name = f"{name[:1000]} ({len(variants)})"
             reader.notes.append(f"{place} repeats the name of an earlier variant, and is now {quoted(name)}.")
-        material = _material(materials[index], entry, place, reader)
+        material = _material(materials, index, entry, place, reader)
         variants[index, name] = Variant(name=name, material_index=index, material=material)
     return tuple(variants.values())
 
@@ -53,6 +56,8 @@ def _entries(stored: object, key: str, reader: StoredReader) -> Iterator[tuple[s
     if not isinstance(stored, list):
         reader.skip(key, wrong_type(key, "an array", stored))
         return
+    if len(stored) > _MOST_ENTRIES:
+        raise LookDevError(f"{key} has more than {_MOST_ENTRIES:,} entries")
     for index, entry in enumerate(stored):
         if isinstance(entry, dict):
             yield f"{key}[{index}]", entry
@@ -60,8 +65,11 @@ def _entries(stored: object, key: str, reader: StoredReader) -> Iterator[tuple[s
             reader.skip(key, wrong_type(f"{key}[{index}]", "an object", entry))
 
 
-def _material(base: Material, entry: Json, place: str, reader: StoredReader) -> Material:
-    material = base.updated(reader.values(Material.settings(), entry, place))
+def _material(materials: Sequence[Material], index: int, entry: Json, place: str, reader: StoredReader) -> Material:
+    material = materials[index].updated(reader.values(Material.settings(), entry, place))
+    if "texturesFrom" in entry:
+        owner = entry["texturesFrom"]
+        material = material.changed(textures_from=owner if type(owner) is int and 0 <= owner < len(materials) else None)
     if "textures" not in entry and "textureOverridesEnabled" not in entry:
         return material
     enabled = reader.values(_SWITCHES, entry.get("textureOverridesEnabled", {}), f"{place}.textureOverridesEnabled")

@@ -57,11 +57,16 @@ def _whole(workspace: Workspace, folder: Folder) -> Json:
 
 
 def _material(material: Material, index: int, scene: Scene, folder: Folder) -> Json:
-    imported = {int(slot): texture.image.source for slot, texture in scene.materials[index].textures.items()}
+    owner = index if material.textures_from is None else material.textures_from
+    imported = {int(slot): texture.image.source for slot, texture in scene.materials[owner].textures.items()}
     paths, enabled = {}, {}
     for slot, (key, override) in enumerate(zip(SLOT_KEYS, material.texture_overrides, strict=True)):
         source = imported.get(slot, "")
         is_embedded = source.startswith(f"{scene.source}#")
         paths[key] = folder.reference(override if override is not None else "" if is_embedded else source)
         enabled[key] = override is not None
-    return stored_form(material, folder) | {"textures": paths, "textureOverridesEnabled": enabled}
+    return stored_form(material, folder) | {
+        "textures": paths,
+        "textureOverridesEnabled": enabled,
+        "texturesFrom": material.textures_from,
+    }
