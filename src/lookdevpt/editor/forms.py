@@ -19,7 +19,7 @@ class Form:
         self._desk, self._section, self._defaults = desk, section, defaults
         self._route = Route(route) if isinstance(route, str) else route
         self._held = desk.edits.held(self._route)
-        self._left = {key: setting for key, setting in section.settings().items() if setting.widget != "none"}
+        self._left = {key: setting for key, setting in section.settable().items() if setting.widget != "none"}
 
     def value(self, key: str) -> Any:
         return self._held.get(key, getattr(self._section, self._section.settings()[key].name))

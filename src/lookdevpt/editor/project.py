@@ -9,7 +9,7 @@ from lookdevpt.editor import files
 from lookdevpt.editor.desk import Desk
 from lookdevpt.editor.preferences import FileKind
 from lookdevpt.editor.ui import theme, widgets
-from lookdevpt.engine.recovery import Recovery
+from lookdevpt.engine.autosave import Recovery
 from lookdevpt.engine.requests import Reply
 from lookdevpt.scene.load import SCENE_SUFFIXES
 

@@ -1,12 +1,12 @@
 """The Material panel: a searchable list, and the selected material's properties, textures, variants and presets."""
 
 import unicodedata
-from pathlib import Path
+from typing import Any
 
 from imgui_bundle import icons_fontawesome_6 as icons
 from imgui_bundle import imgui
 
-from lookdevpt.actions.presets import list_presets, save_preset
+from lookdevpt.actions.presets import save_preset
 from lookdevpt.editor.desk import Desk
 from lookdevpt.editor.edits import Route
 from lookdevpt.editor.forms import Form
@@ -23,6 +23,11 @@ def _searchable(text: str) -> str:
     return unicodedata.normalize("NFKC", text).casefold()
 
 
+def _is_on(value: Any, default: Any) -> bool:
+    """A group's first setting is the one that turns its layer on."""
+    return any(value[:3]) if isinstance(value, list | tuple) else value != default
+
+
 class MaterialPanel:
     def __init__(self) -> None:
         self._search = self._variant_name = self._preset_name = ""
@@ -30,7 +35,6 @@ class MaterialPanel:
         self._listed: list[int] = []
         self._revealed = -1
         self._imported: tuple[object, Material] | None = None
-        self._presets: list[tuple[str, str]] = []
         self._presets_were_shown = False
 
     def __call__(self, desk: Desk) -> None:
@@ -93,11 +97,11 @@ class MaterialPanel:
         imported = self._imported[1]
         form = Form(desk, material, Route("set_material", (("index", index),)), imported)
         with widgets.scope(f"material {index}"):
-            for place, (title, keys) in enumerate(MATERIAL_GROUPS.items()):
-                # A group's first setting is the one that turns its layer on.
-                in_use = form.value(keys[0]) != Material.settings()[keys[0]].default
-                form.group(title, *keys, opened=place == 0 or in_use)
-            form.group("More", "*")
+            form.rows("baseColor", "roughness", "metallic", "normalStrength", "occlusionStrength")
+            groups = {"Emission": ("emissive",), "Opacity": ("alphaMasked", "alphaBlend", "alphaCutoff")}
+            for title, keys in (groups | MATERIAL_GROUPS).items():
+                form.group(title, *keys, opened=_is_on(form.value(keys[0]), Material.settings()[keys[0]].default))
+            form.group("More", "*", opened=False)
         imgui.spacing()
         about = "Go back to the values and textures in the scene's file."
         if widgets.button("Reset Material", about, enabled=material != imported, width=widgets.share(1)):
@@ -123,29 +127,17 @@ class MaterialPanel:
                     desk.edits.run("apply_material_variant", {"index": index, "variantIndex": place})
 
     def _preset_list(self, desk: Desk, index: int) -> None:
-        if not self._presets_were_shown:
-            self._read_presets(desk)
         self._preset_name, save = _name_and_save("preset", self._preset_name)
         if save:
             name, material, self._preset_name = self._preset_name.strip(), desk.look.materials[index], ""
-
-            def saved(path: Path) -> None:
-                desk.notices.tell(f"Saved the preset as {path}.")
-                self._read_presets(desk)
-
-            desk.background.run(lambda: save_preset(name, material), saved)
+            desk.background.run(lambda: save_preset(name, material), lambda path: desk.notices.tell(f"Saved {path}."))
+        if save or not self._presets_were_shown:
+            desk.background.run(desk.engine.reload_presets)
         with widgets.well("presets"):
-            for place, (name, category) in enumerate(self._presets):
-                if widgets.list_item(f"preset {place}", name, False, aside=category):
-                    desk.edits.run("set_material", {"index": index, "preset": name})
-            if not self._presets:
-                widgets.text("Reading…", theme.MUTED)
-
-    def _read_presets(self, desk: Desk) -> None:
-        def keep(presets: list[tuple[str, str]]) -> None:
-            self._presets = presets
-
-        desk.background.run(lambda: [(preset.name, preset.category) for preset in list_presets()], keep)
+            for place, preset in enumerate(desk.snapshot.presets):
+                swatch = controls.swatch_of(preset.material.base_color)
+                if widgets.list_item(f"preset {place}", preset.name, False, aside=preset.category, swatch=swatch):
+                    desk.edits.run("set_material", {"index": index, "preset": preset.name})
 
 
 def _name_and_save(kind: str, name: str) -> tuple[str, bool]:

@@ -54,9 +54,9 @@ def _slot(desk: Desk, index: int, slot: Slot, override: str | None, source: Sour
     imgui.end_group()
     imgui.end_group()
     row_end = ImVec2(imgui.get_window_pos().x + imgui.get_window_width(), imgui.get_item_rect_max().y)
-    if len(desk.dropped) == 1 and imgui.is_mouse_hovering_rect(imgui.get_item_rect_min(), row_end):
-        if desk.dropped[0].lower().endswith(IMAGE_SUFFIXES):
-            assign(path=desk.dropped.pop())
+    is_one_image = len(desk.dropped) == 1 and desk.dropped[0].lower().endswith(IMAGE_SUFFIXES)
+    if is_one_image and imgui.is_mouse_hovering_rect(imgui.get_item_rect_min(), row_end):
+        assign(path=desk.dropped.pop())
     imgui.separator()
 
 

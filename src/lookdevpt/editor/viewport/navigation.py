@@ -48,7 +48,7 @@ def framing(camera: Camera, centre: Vec3, radius: float, aspect: float) -> Camer
 
 
 def ray_through(camera: Camera, u: float, v: float, aspect: float) -> Vec3:
-    """The direction, one unit deep, through a point of the picture; (0, 0) is its top left and (1, 1) its bottom right."""
+    """The direction, one unit deep, through a point of the picture, from (0, 0) at its top left to (1, 1)."""
     right, up, forward = camera.basis()
     return combined(1, forward, _half_height(camera), combined((2 * u - 1) * aspect, right, 1 - 2 * v, up))
 

@@ -1,0 +1,160 @@
+"""A virtual screen, and the editor on it, worked with a real pointer and keyboard and read through MCP."""
+
+import json
+import os
+import socket
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+from tests.support.mcp_wire import PATIENCE, TOKEN, Wire
+
+ROOT = Path(__file__).resolve().parents[2]
+
+
+@contextmanager
+def virtual_screen(width, height):
+    """Yields the name of a new display."""
+    reader, writer = os.pipe()
+    command = [
+        "Xvfb",
+        "-displayfd",
+        str(writer),
+        "-screen",
+        "0",
+        f"{width}x{height}x24",
+        "-nolisten",
+        "tcp",
+        "-noreset",
+    ]
+    with subprocess.Popen(command, pass_fds=[writer], stderr=subprocess.DEVNULL) as server:
+        try:
+            os.close(writer)
+            with os.fdopen(reader) as announcement:
+                yield f":{int(announcement.readline())}"
+        finally:
+            server.terminate()
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+class Desktop:
+    def __init__(self, display, report, port, process=None):
+        self.display, self.report, self.process = display, report, process
+        self.mcp = Wire(port)
+
+    @property
+    def seen(self):
+        return json.loads(self.report.read_text())
+
+    @property
+    def text(self):
+        return "\n".join(self.seen["texts"])
+
+    @property
+    def state(self):
+        return self.mcp.data("get_state")
+
+    def until(self, condition):
+        deadline = time.monotonic() + PATIENCE
+        while not (value := condition()):
+            assert self.process is None or self.process.poll() is None, "the editor has exited"
+            assert time.monotonic() < deadline, "the condition never came true"
+            time.sleep(0.01)
+        return value
+
+    def shows(self, words):
+        return self.until(lambda: words in self.text)
+
+    def find(self, name, window=""):
+        usable = (item for item in self.seen["items"] if item["usable"] and item["window"].startswith(window))
+        return next((item for item in usable if item["name"] == name), None)
+
+    def item(self, name, window=""):
+        """Once it has stopped moving: a new popup takes two frames to find its size."""
+        while True:
+            first = self.until(lambda: self.find(name, window))
+            self.next_frame()
+            if (second := self.find(name, window)) and second["box"] == first["box"]:
+                return second
+
+    def order(self, *words):
+        self.process.stdin.write(json.dumps(words).encode() + b"\n")
+        self.process.stdin.flush()
+
+    def next_frame(self):
+        frame = self.seen["frame"]
+        if self.process:
+            self.order("wake")
+        self.until(lambda: self.seen["frame"] > frame)
+
+    def xdotool(self, *words):
+        subprocess.run(["xdotool", *map(str, words)], env=os.environ | {"DISPLAY": self.display}, check=True)
+
+    def move_to(self, x, y):
+        self.xdotool("mousemove", round(x), round(y))
+        self.until(lambda: self.seen["pointer"] == [round(x), round(y)])
+
+    def point_at(self, name, window="", at=(0.4, 0.5)):
+        left, top, right, bottom = self.item(name, window)["box"]
+        point = left + at[0] * (right - left), top + at[1] * (bottom - top)
+        self.move_to(*point)
+        self.next_frame()
+        return point
+
+    def press(self, button=1):
+        self.xdotool("mousedown", button)
+        self.until(lambda: self.seen["pressed"])
+
+    def release(self, button=1):
+        self.xdotool("mouseup", button)
+        self.until(lambda: not self.seen["pressed"])
+
+    def click(self, name, window="", button=1, at=(0.4, 0.5)):
+        self.point_at(name, window, at)
+        self.press(button)
+        self.release(button)
+
+    def drag(self, name, dx, dy=0, window="", button=1):
+        x, y = self.point_at(name, window)
+        self.press(button)
+        for step in (1, 2, 3):
+            self.move_to(x + dx * step / 3, y + dy * step / 3)
+        self.release(button)
+
+    def fill(self, name, text, window=""):
+        self.click(name, window)
+        self.until(lambda: self.seen["typing"])
+        self.xdotool("key", "ctrl+a")
+        self.xdotool("type", "--delay", 1, "--", text)
+        self.xdotool("key", "Return")
+        self.until(lambda: not self.seen["typing"])
+
+    def screenshot(self):
+        from PIL import ImageGrab
+
+        return ImageGrab.grab(xdisplay=self.display)
+
+    def exit_status(self):
+        return self.process.wait(PATIENCE)
+
+
+@contextmanager
+def editor(display, home, *flags, renderer="fake", access="allow_mutations", environment=None):
+    report, port = Path(home) / "window.json", free_port()
+    report.unlink(missing_ok=True)
+    serving = ["--mcp-server", "--mcp-port", str(port), "--mcp-token", TOKEN, "--mcp-access", access]
+    command = [sys.executable, "-m", "tests.support.watched_editor", report, renderer, *serving, *flags]
+    variables = os.environ | {"DISPLAY": display, "LOOKDEVPT_HOME": str(home)} | (environment or {})
+    with subprocess.Popen(command, cwd=ROOT, env=variables, stdin=subprocess.PIPE) as process:
+        try:
+            desktop = Desktop(display, report, port, process)
+            desktop.until(lambda: report.exists() and desktop.seen["frame"] >= 5)
+            yield desktop
+        finally:
+            process.kill()

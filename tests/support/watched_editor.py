@@ -1,0 +1,126 @@
+"""Runs `lookdevpt` and reports, after each frame, what its window holds and where.
+
+    python -m tests.support.watched_editor REPORT real|fake [flags of lookdevpt]
+
+Lines on standard input stand in for a window manager, which a bare X server lacks: ["close"] and ["drop", path, ...].
+"""
+
+import json
+import sys
+import threading
+from pathlib import Path
+from queue import SimpleQueue
+
+from imgui_bundle import imgui
+
+from lookdevpt.cli.main import main
+from lookdevpt.editor.ui import widgets, window
+
+CONTROLS = (
+    "begin_combo begin_menu begin_tab_item button checkbox collapsing_header color_button drag_float drag_float3 "
+    "input_int input_int2 input_text input_text_with_hint invisible_button menu_item menu_item_simple selectable "
+    "small_button text_link"
+)
+
+items, texts, orders = [], [], SimpleQueue()
+
+
+def watch(name):
+    draw = getattr(imgui, name)
+
+    def watched(label, *arguments):
+        inside, start = imgui.internal.get_current_window(), imgui.get_cursor_screen_pos()
+        result = draw(label, *arguments)
+        if imgui.internal.get_current_window().id_ == inside.id_:
+            low, high, visible = imgui.get_item_rect_min(), imgui.get_item_rect_max(), imgui.is_item_visible()
+        else:  # it has opened its popup
+            low, high, visible = start, start + imgui.ImVec2(8, 8), True
+        value = arguments[1 if name == "input_text_with_hint" else 0] if arguments else None
+        items.append(
+            {
+                "name": label.rpartition("#")[2],
+                "window": inside.name,
+                "box": [low.x, low.y, high.x, high.y],
+                "value": value if isinstance(value, int | float | str | list) else None,
+                "usable": visible and not imgui.get_item_flags() & imgui.ItemFlags_.disabled,
+            }
+        )
+        return result
+
+    setattr(imgui, name, watched)
+
+
+def watch_tabs(begin=imgui.begin):
+    def watched(title, *arguments):
+        result = begin(title, *arguments)
+        if imgui.is_window_docked():
+            low, high = imgui.get_item_rect_min(), imgui.get_item_rect_max()
+            items.append({"name": f"{title} tab", "window": "", "box": [low.x, low.y, high.x, high.y], "usable": True})
+        return result
+
+    imgui.begin = watched
+
+
+def watch_text(plain=widgets.plain):
+    def watched(text):
+        texts.append(plain(text))
+        return texts[-1]
+
+    widgets.plain = watched
+
+
+def watch_frames(report, frame=window.Window.frame):
+    def watched(self, *arguments):
+        while not orders.empty():
+            verb, *paths = orders.get()
+            if verb == "close":
+                window.glfw.set_window_should_close(self._handle, True)
+            self._dropped.extend(paths)
+        items.clear()
+        texts.clear()
+        frame(self, *arguments)
+        pointer = imgui.get_mouse_pos()
+        seen = {
+            "frame": imgui.get_frame_count(),
+            "title": self._title,
+            "items": items,
+            "texts": texts,
+            "pointer": [pointer.x, pointer.y],
+            "pressed": imgui.is_any_mouse_down(),
+            "typing": imgui.get_io().want_text_input,
+            "clipboard": imgui.get_clipboard_text(),
+            "japanese": all(imgui.get_font().is_glyph_in_font(ord(character)) for character in "金ゴあ"),
+        }
+        report.with_suffix(".new").write_text(json.dumps(seen))
+        report.with_suffix(".new").replace(report)
+
+    window.Window.frame = watched
+
+
+def read_orders():
+    with open(0, "rb", buffering=0, closefd=False) as lines:
+        for line in lines:
+            orders.put(json.loads(line))
+            window.glfw.post_empty_event()
+
+
+def use_fake_renderer():
+    from lookdevpt.cli import launch
+    from lookdevpt.engine import engine
+    from tests.support.engines import DEVICE, FakeRenderer
+
+    launch.select_device = lambda _: DEVICE
+    engine._real_renderer = lambda _: FakeRenderer()
+
+
+if __name__ == "__main__":
+    report_path, renderer = Path(sys.argv.pop(1)), sys.argv.pop(1)
+    if renderer == "fake":
+        use_fake_renderer()
+    for control in CONTROLS.split():
+        watch(control)
+    watch_tabs()
+    watch_text()
+    watch_frames(report_path)
+    threading.Thread(target=read_orders, daemon=True).start()
+    sys.exit(main())
