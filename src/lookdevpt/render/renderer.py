@@ -41,8 +41,10 @@ class Renderer:
     look: Look
     assets: Assets
 
-    def __init__(self, device: Device) -> None:
+    def __init__(self, device: Device, *, budgeted: bool = True) -> None:
+        """Unless `budgeted`, frames in motion are drawn at native size as the Look asks, however long they take."""
         self.builder = WorldBuilder()
+        self._budgeted = budgeted
         self._device = device
         self._status: FrameStatus | None = None
         self._history = History()
@@ -58,11 +60,11 @@ class Renderer:
         """`history_mode` "reset" makes a camera move a cut; "preserve" keeps a long one from being taken for one."""
         if self._status is None:
             edit = Edit(Change.GEOMETRY | Change.MANUAL_RESET, redraws=True, also_clears=Domain(0))
-            self._status, self._budget = expected_status(look, self._device), RayBudget(look, self._device.is_gpu)
+            self._status, self._budget = expected_status(look, self._device), self._new_budget(look)
         else:
             edit = edit_between(self.look, self.assets, look, assets, self._device)
             if look.quality != self.look.quality or look.display != self.look.display:
-                self._budget = RayBudget(look, self._device.is_gpu)
+                self._budget = self._new_budget(look)
         self.look, self.assets, self._pixels = look, assets, None
 
         change = edit.change | raised
@@ -145,6 +147,9 @@ class Renderer:
             raise LookDevError("No frame has been rendered yet.")
         return self._last
 
+    def _new_budget(self, look: Look) -> RayBudget:
+        return RayBudget(look, self._device.is_gpu or not self._budgeted)
+
     def _view(self) -> int:
         return passes_for(self.look, self._device).view
 
@@ -200,7 +205,8 @@ class Renderer:
         timings = launcher.timings
         timings["pipeline"] = seconds * 1000 + timings.get("copy", 0.0)
         self._report(job, frame, timings, moved)
-        if not job.work.at_rest and recording_count() == recordings:  # tracing a pass is no measure of running it
+        replayed = recording_count() == recordings  # tracing a pass is no measure of running it
+        if self._budgeted and replayed and not job.work.at_rest:
             self._budget.observe(timings["pipeline"], sum(timings.get(name, 0.0) for name in _FULL_SIZE_PASSES))
 
     def _report(self, job: Job, frame: Frame, timings: dict[str, float], moved: float) -> None:
