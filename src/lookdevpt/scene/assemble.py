@@ -10,11 +10,16 @@ from lookdevpt.scene.mesh import MAX_COORDINATE, MeshPart, completed, in_range, 
 from lookdevpt.scene.model import Geometry
 from lookdevpt.scene.reading import UnreadableError
 
-__all__ = ["MAX_TRIANGLES", "MeshPart", "assemble"]
+__all__ = ["MAX_TRIANGLES", "MeshPart", "assemble", "check_triangle_count"]
 
 MAX_TRIANGLES = 64_000_000  # after instancing; importers check it before they decode anything
 
 _BATCH_VERTICES = 1 << 18  # bounds the temporary arrays when a part has many instances
+
+
+def check_triangle_count(count: int) -> None:
+    if count > MAX_TRIANGLES:
+        raise UnreadableError(f"it claims {count:,} triangles after instancing, and the limit is {MAX_TRIANGLES:,}")
 
 
 def assemble(parts: Iterable[MeshPart], warn: Callable[[str], None] = lambda _: None) -> Geometry:
@@ -41,6 +46,7 @@ def _join(parts: list[MeshPart]) -> Geometry:
     vertex_count = sum(len(part.positions) * part.instance_count for part in parts)
     triangle_count = sum(len(part.triangles) * part.instance_count for part in parts)
     tinted = any(part.colors is not None and (part.colors != 1).any() for part in parts)
+    has_second_uvs = any(part.second_uvs is not None for part in parts)
     geometry = Geometry(
         positions=np.empty((vertex_count, 3), np.float32),
         normals=np.empty((vertex_count, 3), np.float32),
@@ -49,6 +55,7 @@ def _join(parts: list[MeshPart]) -> Geometry:
         colors=np.ones((vertex_count, 4), np.float32) if tinted else None,
         triangles=np.empty((triangle_count, 3), np.uint32),
         material_indices=np.empty(triangle_count, np.uint32),
+        second_uvs=np.empty((vertex_count, 2), np.float32) if has_second_uvs else None,
     )
     vertices = triangles = slice(0, 0)
     for part in parts:
@@ -81,6 +88,9 @@ def _place(part: MeshPart, transforms: Floats, geometry: Geometry, vertices: sli
     geometry.tangents[vertices, :3] = frames.perpendicular((part.tangents[:, :3] @ axes).reshape(-1, 3), normals)
     geometry.tangents[vertices, 3] = np.outer(handedness, part.tangents[:, 3]).ravel()
     geometry.uvs[vertices].reshape(len(axes), -1, 2)[:] = part.uvs
+    if geometry.second_uvs is not None:
+        second_uvs = part.uvs if part.second_uvs is None else part.second_uvs
+        geometry.second_uvs[vertices].reshape(len(axes), -1, 2)[:] = second_uvs
     if geometry.colors is not None and part.colors is not None:
         geometry.colors[vertices].reshape(len(axes), -1, 4)[:] = part.colors
 
@@ -105,4 +115,5 @@ def _without_overflow(geometry: Geometry) -> Geometry:
         colors=None if geometry.colors is None else geometry.colors[kept],
         triangles=triangles.astype(np.uint32),
         material_indices=geometry.material_indices[good],
+        second_uvs=None if geometry.second_uvs is None else geometry.second_uvs[kept],
     )

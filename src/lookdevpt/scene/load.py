@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from pathlib import Path
 
+import numpy as np
+
 from lookdevpt.scene.gltf.importer import import_gltf
 from lookdevpt.scene.model import Scene
 from lookdevpt.scene.reading import locate, reading
@@ -14,6 +16,7 @@ SCENE_SUFFIXES = tuple(_IMPORTERS)
 
 def load_scene(path: str | Path) -> Scene:
     """Reads a scene file, or raises a LookDevError that names it and the cause."""
-    with reading("scene", path):
+    # Files hold infinities and NaNs. They flow through to the assembly, which drops them with a finding.
+    with reading("scene", path), np.errstate(all="ignore"):
         file = locate(path, SCENE_SUFFIXES)
         return _IMPORTERS[file.suffix.lower()](file)

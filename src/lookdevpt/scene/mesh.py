@@ -23,16 +23,18 @@ class MeshPart:
     tangents: Floats | None = None  # generated where absent; ignored without normals
     colors: Floats | None = None  # RGB or RGBA
     transforms: Floats | None = None  # (instances, 4, 4), acting on column vectors; absent for one, unmoved
+    second_uvs: Floats | None = None  # the first stand in where absent
+    tangents_follow_second: bool = False  # the normal map is read with the second UVs
 
     @property
     def instance_count(self) -> int:
         return 1 if self.transforms is None else len(self.transforms)
 
-    def with_vertices(self, kept: Indices, triangles: Indices) -> "MeshPart":
+    def with_vertices(self, kept: Indices, triangles: Indices, material: int | None = None) -> "MeshPart":
         """The part with the vertices at `kept`, which `triangles` index."""
-        names = ("positions", "normals", "uvs", "tangents", "colors")
+        names = ("positions", "normals", "uvs", "second_uvs", "tangents", "colors")
         arrays = {name: values[kept] for name in names if (values := getattr(self, name)) is not None}
-        return replace(self, triangles=triangles, **arrays)
+        return replace(self, triangles=triangles, material=self.material if material is None else material, **arrays)
 
 
 def in_range(positions: Floats) -> NDArray[np.bool_]:
@@ -66,7 +68,8 @@ def completed(part: MeshPart) -> MeshPart:
     if part.colors is not None:
         colors = np.ones((len(part.positions), 4), np.float32)
         colors[:, : part.colors.shape[1]] = _finite(part.colors, 1.0).clip(0, 1)
-    return _with_tangents(replace(part, uvs=uvs, colors=colors))
+    second_uvs = None if part.second_uvs is None else _finite(part.second_uvs, 0.0)
+    return _with_tangents(replace(part, uvs=uvs, second_uvs=second_uvs, colors=colors))
 
 
 def _finite(values: Floats, substitute: float) -> Floats:
@@ -91,7 +94,8 @@ def _with_tangents(part: MeshPart) -> MeshPart:
         directions = frames.perpendicular(part.tangents[:, :3], part.normals)
         signs = np.where(part.tangents[:, 3] < 0, -1, 1).astype(np.float32)
         return replace(part, tangents=np.column_stack([directions, signs]))
-    directions, signs = frames.face_tangents(part.positions, part.normals, part.uvs, part.triangles)
+    uvs = part.second_uvs if part.tangents_follow_second and part.second_uvs is not None else part.uvs
+    directions, signs = frames.face_tangents(part.positions, part.normals, uvs, part.triangles)
     part = _split_at_mirror_seams(part, signs)
     assert part.normals is not None
     return replace(part, tangents=frames.smooth_tangents(part.normals, part.triangles, directions, signs))

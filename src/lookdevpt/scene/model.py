@@ -13,7 +13,11 @@ Pixels = NDArray[np.uint8]  # (height, width, 4) straight-alpha RGBA, top row fi
 Vec3 = tuple[float, float, float]
 Vec4 = tuple[float, float, float, float]
 UvTransform = tuple[float, float, float, float, float, float]  # (a, b, c, d, e, f): u' = au + bv + c, v' = du + ev + f
+FindingKind = Literal[
+    "missing_texture", "reduced_textures", "ignored_feature", "geometry", "degenerate_geometry", "material"
+]
 
+MAX_EMISSION = 1e12  # leaves room to square and sum radiance in 32 bits
 UNMOVED: UvTransform = (1.0, 0.0, 0.0, 0.0, 1.0, 0.0)
 
 
@@ -179,7 +183,7 @@ class SourceVariant:
 class Finding:
     """One line of the scene audit."""
 
-    kind: Literal["missing_texture", "reduced_textures", "ignored_feature", "geometry", "material"]
+    kind: FindingKind
     message: str  # a sentence for the user
     material: int | None = None
 
@@ -215,12 +219,13 @@ class Scene:
     lights: tuple[SourceLight, ...] = ()
     variants: tuple[SourceVariant, ...] = ()
     findings: tuple[Finding, ...] = ()  # what the importer skipped or mended, and what looks like a mistake
-    files: tuple[str, ...] = ()  # every file that was read, the scene's own first
+    files: tuple[str, ...] = ()  # its own file, then those that it names, whether they were found or not
 
     @property
     def warnings(self) -> tuple[str, ...]:
         """The findings that say that the picture differs from the file."""
-        return tuple(finding.message for finding in self.findings if finding.kind != "material")
+        harmless = ("degenerate_geometry", "material")
+        return tuple(finding.message for finding in self.findings if finding.kind not in harmless)
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """How every reader finds its file and words a failure."""
 
+import math
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,23 +11,6 @@ from lookdevpt.storage import describe_error, find_file, is_url
 
 class UnreadableError(Exception):
     """Why a file cannot be used, as a clause. `reading` adds the file's name."""
-
-
-class Warnings:
-    """What an importer skipped or mended: each sentence once, and no more of them than a person would read."""
-
-    _MOST = 100
-
-    def __init__(self) -> None:
-        self._sentences: dict[str, None] = {}
-
-    def add(self, sentence: str) -> None:
-        self._sentences[sentence] = None
-
-    def sentences(self) -> tuple[str, ...]:
-        sentences = tuple(self._sentences)
-        surplus = len(sentences) - self._MOST
-        return (*sentences[: self._MOST], f"Further warnings not shown: {surplus:,}.") if surplus > 0 else sentences
 
 
 @contextmanager
@@ -60,3 +44,13 @@ def quoted(text: str | Path, limit: int = 300) -> str:
     if len(text) > limit:
         text = f"{text[: limit // 2]}...{text[-limit // 2 :]}"
     return "'" + "".join(letter if letter.isprintable() else repr(letter)[1:-1] for letter in text) + "'"
+
+
+def as_text(name: str) -> str:
+    """A name from a file without the halves of surrogate pairs, which nothing downstream could encode."""
+    return name.encode(errors="replace").decode()
+
+
+def clamped(value: float, lowest: float = 0.0, highest: float = 1.0) -> float:
+    """The nearest number in the range. NaN is taken as 0."""
+    return float(min(max(0.0 if math.isnan(value) else value, lowest), highest))

@@ -1,5 +1,7 @@
 """Reads glTF accessors as numpy arrays."""
 
+import copy
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -11,18 +13,24 @@ from lookdevpt.scene.gltf.schema import Accessor, Sparse, lookup
 from lookdevpt.scene.reading import UnreadableError, quoted
 
 _DTYPES = {5120: "i1", 5121: "u1", 5122: "<i2", 5123: "<u2", 5125: "<u4", 5126: "<f4"}
-_WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4}
+_WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4, "MAT4": 16}
 
 # Sparse and all-zero accessors have to be built, not viewed. Together they may hold this many elements, and one more
-# for each byte of the scene's files.
-_FREE_ELEMENTS = 1 << 20
+# for each byte of the scene's files. Morph targets are mostly zeros, hence the generous base.
+_FREE_ELEMENTS = 1 << 22
 
 
 class Accessors:
     def __init__(self, container: Container) -> None:
         self._container = container
         self._built: dict[int, NDArray[Any]] = {}
-        self._built_elements = 0
+        self._given: Mapping[int, NDArray[Any]] = {}
+
+    def given(self, values: Mapping[int, NDArray[Any]]) -> "Accessors":
+        """A reader that takes some accessors' values from a decompressed mesh."""
+        reader = copy.copy(self)
+        reader._given = values
+        return reader
 
     def count(self, index: int) -> int:
         """How many elements the accessor claims, without reading any."""
@@ -58,6 +66,10 @@ class Accessors:
             raise UnreadableError(f"accessor {index} is {quoted(accessor.type)} where {' or '.join(types)} is needed")
         if accessor.component_type not in _DTYPES:
             raise UnreadableError(f"accessor {index} has the unknown component type {accessor.component_type}")
+        if index in self._given:
+            if np.shape(self._given[index])[1:] != (_WIDTHS[accessor.type],):
+                raise UnreadableError(f"accessor {index} is {accessor.type}, but its compressed values are not")
+            return self._given[index]
         if index in self._built:
             return self._built[index]
         shape = (accessor.count, _WIDTHS[accessor.type])
@@ -79,8 +91,8 @@ class Accessors:
     def _reserve(self, index: int, accessor: Accessor) -> None:
         if accessor.sparse is not None:
             self._container.view(accessor.sparse.values.buffer_view)  # so that its buffer counts
-        self._built_elements += accessor.count
-        if self._built_elements > _FREE_ELEMENTS + self._container.bytes_read:
+        self._container.built_elements += accessor.count
+        if self._container.built_elements > _FREE_ELEMENTS + self._container.bytes_read:
             raise UnreadableError(f"accessor {index} claims {accessor.count:,} elements, too many for the file's size")
 
     def _substitute(self, index: int, sparse: Sparse, values: NDArray[Any]) -> None:

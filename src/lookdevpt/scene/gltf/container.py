@@ -9,45 +9,66 @@ from urllib.parse import unquote, unquote_to_bytes
 
 from pydantic import ValidationError
 
-from lookdevpt.scene.gltf.schema import Document, lookup
+from lookdevpt.scene.gltf.compression import MAX_MESHOPT_RATIO, decode_meshopt
+from lookdevpt.scene.gltf.material_schema import MaterialExtensions
+from lookdevpt.scene.gltf.schema import Document, Span, lookup
 from lookdevpt.scene.reading import UnreadableError, quoted
-from lookdevpt.storage import describe_error, find_file, is_url
+from lookdevpt.scene.search import FileSearch
+from lookdevpt.storage import describe_error
 
 MAX_FILE_BYTES = 2**32  # all that a GLB's header can describe
-SUPPORTED_EXTENSIONS = frozenset({"KHR_materials_emissive_strength", "KHR_materials_specular", "KHR_mesh_quantization"})
+SUPPORTED_EXTENSIONS = frozenset(
+    {
+        *(field.alias for field in MaterialExtensions.model_fields.values()),
+        "EXT_mesh_gpu_instancing",
+        "EXT_meshopt_compression",
+        "EXT_texture_webp",
+        "KHR_draco_mesh_compression",
+        "KHR_lights_punctual",
+        "KHR_materials_variants",
+        "KHR_mesh_quantization",
+        "KHR_meshopt_compression",
+        "KHR_node_visibility",
+        "KHR_texture_basisu",
+        "KHR_texture_transform",
+        "KHR_xmp_json_ld",  # metadata, which changes no picture
+        "MSFT_texture_dds",
+    }
+)
 
 
 class Container:
-    def __init__(self, path: Path) -> None:
-        self.path = path
-        content = _read_whole(path)
+    def __init__(self, search: FileSearch) -> None:
+        self._search = search
+        content = _read_whole(search.scene)
         text, self._binary_chunk = _split_glb(content) if content.startswith(b"glTF") else (content, None)
         self.document = _parse(text)
         self.bytes_read = len(content)  # grows as buffer files are read
+        self.built_elements = 0  # of accessors that are not views of those bytes
         self._buffers: dict[int, memoryview] = {}
         self._files: dict[Path, memoryview] = {}
+        self._unpacked: dict[int, memoryview] = {}
+        self._unpacked_bytes = 0
 
     def view(self, index: int) -> memoryview:
         """The bytes of a buffer view."""
         view = lookup(self.document.buffer_views, index, "buffer view")
-        buffer = self._buffer(view.buffer)
-        if view.byte_offset + view.byte_length > len(buffer):
-            raise UnreadableError(f"buffer view {index} reaches past the end of buffer {view.buffer}")
-        return buffer[view.byte_offset : view.byte_offset + view.byte_length]
+        packed = view.extensions.meshopt or view.extensions.older_meshopt
+        if packed is None:
+            return self._slice(view, index)
+        if index not in self._unpacked:
+            content = self._slice(packed, index)
+            self._unpacked_bytes += packed.count * packed.byte_stride
+            if self._unpacked_bytes > MAX_MESHOPT_RATIO * self.bytes_read:
+                raise UnreadableError(f"buffer view {index} claims {packed.count:,} elements, too many for its size")
+            self._unpacked[index] = decode_meshopt(content, packed, index)
+        return self._unpacked[index]
 
-    def resolve(self, uri: str, *, also_in: tuple[str, ...] = ("",)) -> Path | memoryview:
-        """The bytes of a data URI, or the file at a path; failing that, its bare name in the folders `also_in`."""
-        if is_data_uri(uri):
-            return memoryview(_decode_data_uri(uri))
-        if is_url(uri) or uri.startswith(("//", "\\\\")):
-            raise UnreadableError("URLs and network paths are never fetched")
-        # Some exporters do not escape, so "100%25.png" may also be the name on disk.
-        spellings = list(dict.fromkeys([unquote(uri), uri]))
-        names = [spelling.replace("\\", "/").rpartition("/")[2] for spelling in spellings]
-        for reference in spellings + [folder + name for folder in also_in for name in names]:
-            if file := find_file(reference, self.path.parent):
-                return file
-        raise UnreadableError("there is no such file")
+    def _slice(self, span: Span, view: int) -> memoryview:
+        buffer = self._buffer(span.buffer)
+        if span.byte_offset + span.byte_length > len(buffer):
+            raise UnreadableError(f"buffer view {view} reaches past the end of buffer {span.buffer}")
+        return buffer[span.byte_offset : span.byte_offset + span.byte_length]
 
     def _buffer(self, index: int) -> memoryview:
         if index not in self._buffers:
@@ -68,10 +89,9 @@ class Container:
             if index > 0 or self._binary_chunk is None:
                 raise UnreadableError("it has no URI, and no binary chunk holds it")
             return self._binary_chunk
-        target = self.resolve(uri)
-        if isinstance(target, memoryview):
-            return target
-        file = target.resolve()
+        if is_data_uri(uri):
+            return memoryview(decode_data_uri(uri))
+        file = self._search.find(*spellings(uri)).resolve()
         if file not in self._files:
             self._files[file] = memoryview(_read_whole(file))
             self.bytes_read += len(self._files[file])
@@ -82,7 +102,12 @@ def is_data_uri(uri: str) -> bool:
     return uri[:5].lower() == "data:"
 
 
-def _decode_data_uri(uri: str) -> bytes:
+def spellings(uri: str) -> tuple[str, ...]:
+    """Some exporters do not escape, so "100%25.png" may also be the name on disk."""
+    return tuple(dict.fromkeys([unquote(uri), uri]))
+
+
+def decode_data_uri(uri: str) -> bytes:
     header, _, payload = uri.partition(",")
     try:
         content = unquote_to_bytes(payload)

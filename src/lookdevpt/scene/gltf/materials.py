@@ -1,115 +1,167 @@
-"""Reads glTF's metallic-roughness materials."""
+"""Reads glTF materials, with every ratified extension but dispersion."""
 
-from collections.abc import Callable, Mapping
+import math
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import cache
 
-from lookdevpt.scene.gltf import schema
-from lookdevpt.scene.gltf.container import Container
-from lookdevpt.scene.gltf.schema import Document, lookup
-from lookdevpt.scene.gltf.textures import MissingImage, decode_images
-from lookdevpt.scene.model import Image, Slot, SourceMaterial, Texture, Wrap
-from lookdevpt.scene.reading import quoted
+from lookdevpt.scene.gltf import material_schema as schema
+from lookdevpt.scene.gltf.container import Container, decode_data_uri, is_data_uri, spellings
+from lookdevpt.scene.gltf.schema import Sampler, lookup
+from lookdevpt.scene.importing import Import
+from lookdevpt.scene.materials.drafts import DIELECTRIC_REFLECTANCE, Draft, Map, Remap, Role
+from lookdevpt.scene.materials.library import Picture
+from lookdevpt.scene.model import AnySlot, LobeSlot, Slot, SourceMaterial, UvTransform, Wrap
+from lookdevpt.scene.reading import UnreadableError, quoted
+from lookdevpt.storage import describe_error
 
-_CHANNELS = {Slot.ROUGHNESS: 1, Slot.METALLIC: 2}
-_WRAPS: dict[int | None, Wrap] = {33071: Wrap.CLAMP, 33648: Wrap.MIRROR}
-_NEAREST = 9728
-_MAX_EMISSION = 1e12
-_IDENTITY_TRANSFORM = {"offset": [0, 0], "rotation": 0, "scale": [1, 1], "texCoord": 0}
+CHANNELS: Mapping[AnySlot, int] = {
+    Slot.ROUGHNESS: 1,
+    Slot.METALLIC: 2,
+    LobeSlot.SPECULAR: 3,
+    LobeSlot.THICKNESS: 1,
+    LobeSlot.CLEARCOAT_ROUGHNESS: 1,
+    LobeSlot.SHEEN_ROUGHNESS: 3,
+    LobeSlot.IRIDESCENCE_THICKNESS: 1,
+}  # the rest read red, or all three colours
+WRAPS: Mapping[int | None, Wrap] = {10497: Wrap.REPEAT, 33071: Wrap.CLAMP, 33648: Wrap.MIRROR}
+NEAREST = 9728
 
-
-def read_materials(
-    container: Container, mesh_counts: Mapping[int, int], warn: Callable[[str], None]
-) -> tuple[SourceMaterial, ...]:
-    """The file's materials, then glTF's default one. Those that no mesh uses are read without their images."""
-    document = container.document
-    materials = [*document.materials, schema.Material()]
-    slots = [_slots(material) if index in mesh_counts else {} for index, material in enumerate(materials)]
-    sources = (lookup(document.textures, info.index, "texture").source for used in slots for info in used.values())
-    images = decode_images(container, (source for source in sources if source is not None), warn)
-
-    converted = []
-    for index, material in enumerate(materials):
-        name = material.name or f"Material {index}"
-        specular = material.extensions.specular
-        if specular.specular_texture or specular.specular_color_texture or specular.specular_color_factor != (1, 1, 1):
-            warn("Of KHR_materials_specular only the factor is used: its colour and textures are ignored.")
-        textures, missing = _bind(document, slots[index], images, name, warn)
-        converted.append(_convert(material, name, textures, missing, mesh_counts.get(index, 0)))
-    return tuple(converted)
+_MIRROR_IOR = 1000.0  # stands for the infinite one that the extension writes as 0
 
 
-def _slots(material: schema.Material) -> dict[Slot, schema.TextureInfo]:
-    pbr = material.pbr_metallic_roughness
-    slots = {
+def second_uv_set(material: schema.Material) -> int | None:
+    """The set that the material reads besides set 0. Any further one is read as this."""
+    return min((info.uv_set for info in _slots(material).values() if info.uv_set), default=None)
+
+
+class MaterialReader:
+    def __init__(self, container: Container, job: Import) -> None:
+        self._container = container
+        self._job = job
+        self._picture = cache(self._find_picture)
+
+    def read(self, material: schema.Material, name: str, *, with_maps: bool) -> Draft:
+        slots = _slots(material) if with_maps else {}
+        if len({info.uv_set for info in slots.values()} - {0}) > 1:
+            self._job.audit.ignored(f"The material {quoted(name)} reads more UV sets than set 0 and one other.")
+        maps: dict[AnySlot | Role, Map] = {slot: self._map(slot, info) for slot, info in slots.items()}
+        if (legacy := material.extensions.specular_glossiness) and Slot.ROUGHNESS in maps:
+            remap = Remap((1.0, 1.0, 1.0, -legacy.glossiness_factor), (0.0, 0.0, 0.0, 1.0))
+            maps[Slot.ROUGHNESS] = replace(maps[Slot.ROUGHNESS], channel=3, remap=remap, factors={"roughness": 1.0})
+        return Draft(_factors(material, name), maps)
+
+    def _map(self, slot: AnySlot, info: schema.TextureInfo) -> Map:
+        document = self._container.document
+        texture = lookup(document.textures, info.index, "texture")
+        sampler = Sampler() if texture.sampler is None else lookup(document.samplers, texture.sampler, "sampler")
+        pictures = [self._picture(source) for source in texture.sources]
+        nothing = Picture(f"texture {info.index}", None, "it has no image of a supported kind")
+        return Map(
+            next((picture for picture in pictures if picture.content is not None), (*pictures, nothing)[0]),
+            channel=CHANNELS.get(slot, 0),
+            wrap_u=WRAPS.get(sampler.wrap_s, Wrap.REPEAT),
+            wrap_v=WRAPS.get(sampler.wrap_t, Wrap.REPEAT),
+            nearest=sampler.mag_filter == NEAREST,
+            uv_set=min(info.uv_set, 1),
+            transform=_matrix(info.extensions.transform),
+        )
+
+    def _find_picture(self, index: int) -> Picture:
+        library = self._job.library
+        try:
+            image = lookup(self._container.document.images, index, "image")
+            name = f"{index}:{image.name}" if image.name else str(index)  # names need not be unique
+            if image.buffer_view is not None:
+                return library.embedded(name, self._container.view(image.buffer_view))
+            if image.uri is None:
+                raise UnreadableError("it has neither a URI nor a buffer view")
+            if is_data_uri(image.uri):
+                return library.embedded(name, decode_data_uri(image.uri))
+            return library.find(*spellings(image.uri))
+        except UnreadableError as error:
+            return Picture(f"{self._job.path}#{index}", None, describe_error(error))
+
+
+def _matrix(transform: schema.TextureTransform) -> UvTransform:
+    cos, sin = math.cos(transform.rotation), math.sin(transform.rotation)
+    (scale_u, scale_v), (offset_u, offset_v) = transform.scale, transform.offset
+    return scale_u * cos, scale_v * sin, offset_u, -scale_u * sin + 0.0, scale_v * cos, offset_v
+
+
+def _slots(material: schema.Material) -> dict[AnySlot, schema.TextureInfo]:
+    pbr, more = material.pbr_metallic_roughness, material.extensions
+    slots: dict[AnySlot, schema.TextureInfo | None] = {
         Slot.BASE_COLOR: pbr.base_color_texture,
         Slot.NORMAL: material.normal_texture,
         Slot.ROUGHNESS: pbr.metallic_roughness_texture,
         Slot.METALLIC: pbr.metallic_roughness_texture,
         Slot.OCCLUSION: material.occlusion_texture,
         Slot.EMISSIVE: material.emissive_texture,
+        LobeSlot.SPECULAR: more.specular.specular_texture,
+        LobeSlot.SPECULAR_COLOR: more.specular.specular_color_texture,
+        LobeSlot.TRANSMISSION: more.transmission.transmission_texture,
+        LobeSlot.THICKNESS: more.volume.thickness_texture,
+        LobeSlot.CLEARCOAT: more.clearcoat.clearcoat_texture,
+        LobeSlot.CLEARCOAT_ROUGHNESS: more.clearcoat.clearcoat_roughness_texture,
+        LobeSlot.CLEARCOAT_NORMAL: more.clearcoat.clearcoat_normal_texture,
+        LobeSlot.SHEEN_COLOR: more.sheen.sheen_color_texture,
+        LobeSlot.SHEEN_ROUGHNESS: more.sheen.sheen_roughness_texture,
+        LobeSlot.ANISOTROPY: more.anisotropy.anisotropy_texture,
+        LobeSlot.IRIDESCENCE: more.iridescence.iridescence_texture,
+        LobeSlot.IRIDESCENCE_THICKNESS: more.iridescence.iridescence_thickness_texture,
     }
+    if legacy := more.specular_glossiness:
+        slots[Slot.BASE_COLOR], slots[Slot.METALLIC] = legacy.diffuse_texture, None
+        slots[Slot.ROUGHNESS] = slots[LobeSlot.SPECULAR_COLOR] = legacy.specular_glossiness_texture
     return {slot: info for slot, info in slots.items() if info is not None}
 
 
-def _bind(
-    document: Document,
-    slots: Mapping[Slot, schema.TextureInfo],
-    images: Mapping[int, Image | MissingImage],
-    material_name: str,
-    warn: Callable[[str], None],
-) -> tuple[dict[Slot, Texture], dict[Slot, str]]:
-    textures, missing = {}, {}
-    for slot, info in slots.items():
-        subject = f"The {slot.name.lower().replace('_', ' ')} texture of {quoted(material_name)}"
-        texture = document.textures[info.index]
-        if texture.source is None:
-            warn(f"{subject} is left out: it has no PNG or JPEG image.")
-            missing[slot] = f"texture {info.index}"
-            continue
-        image = images[texture.source]
-        if isinstance(image, MissingImage):
-            missing[slot] = image.reference
-            continue
-        if info.tex_coord != 0:
-            warn(f"{subject} asks for UV set {info.tex_coord}, but is read with set 0.")
-        if _is_transformed(info):
-            warn(f"{subject} has a texture transform, which is ignored.")
-        sampler = schema.Sampler() if texture.sampler is None else lookup(document.samplers, texture.sampler, "sampler")
-        wrap_u, wrap_v = (_WRAPS.get(mode, Wrap.REPEAT) for mode in (sampler.wrap_s, sampler.wrap_t))
-        textures[slot] = Texture(image, _CHANNELS.get(slot, 0), wrap_u, wrap_v, sampler.mag_filter == _NEAREST)
-    return textures, missing
-
-
-def _is_transformed(info: schema.TextureInfo) -> bool:
-    transform = (info.extensions or {}).get("KHR_texture_transform")
-    return isinstance(transform, dict) and any(
-        transform.get(key, identity) != identity for key, identity in _IDENTITY_TRANSFORM.items()
-    )
-
-
-def _convert(
-    material: schema.Material, name: str, textures: dict[Slot, Texture], missing: dict[Slot, str], mesh_count: int
-) -> SourceMaterial:
-    pbr = material.pbr_metallic_roughness
-    red, green, blue, alpha = map(_clamp, pbr.base_color_factor)
-    strength = material.extensions.emission.emissive_strength
-    emissive = [_clamp(value * strength, _MAX_EMISSION) for value in material.emissive_factor]
-    return SourceMaterial(
+def _factors(material: schema.Material, name: str) -> SourceMaterial:
+    pbr, more = material.pbr_metallic_roughness, material.extensions
+    red, green, blue = (value * more.emission.emissive_strength for value in material.emissive_factor)
+    coat_normal = more.clearcoat.clearcoat_normal_texture
+    factors = SourceMaterial(
         name=name,
-        base_color=(red, green, blue, alpha),
-        emissive=(emissive[0], emissive[1], emissive[2], 1.0),
-        roughness=_clamp(pbr.roughness_factor),
-        metallic=_clamp(pbr.metallic_factor),
-        specular=_clamp(material.extensions.specular.specular_factor),
-        occlusion_strength=_clamp(material.occlusion_texture.strength) if material.occlusion_texture else 1.0,
+        base_color=pbr.base_color_factor,
+        emissive=(red, green, blue, 1.0),
+        roughness=pbr.roughness_factor,
+        metallic=pbr.metallic_factor,
+        specular=more.specular.specular_factor,
+        occlusion_strength=material.occlusion_texture.strength if material.occlusion_texture else 1.0,
         normal_strength=material.normal_texture.scale if material.normal_texture else 1.0,
-        alpha_cutoff=_clamp(material.alpha_cutoff),
+        alpha_cutoff=material.alpha_cutoff,
         alpha_masked=material.alpha_mode == "MASK",
         alpha_blend=material.alpha_mode == "BLEND",
-        textures=textures,
-        missing_textures=missing,
-        mesh_count=mesh_count,
+        unlit=more.unlit is not None,
+        ior=more.ior.ior or _MIRROR_IOR,
+        specular_color=more.specular.specular_color_factor,
+        transmission=more.transmission.transmission_factor,
+        thickness=more.volume.thickness_factor,
+        attenuation_color=more.volume.attenuation_color,
+        attenuation_distance=more.volume.attenuation_distance if more.volume.attenuation_distance < 1e12 else 0.0,
+        clearcoat=more.clearcoat.clearcoat_factor,
+        clearcoat_roughness=more.clearcoat.clearcoat_roughness_factor,
+        clearcoat_normal_strength=coat_normal.scale if coat_normal else 1.0,
+        sheen_color=more.sheen.sheen_color_factor,
+        sheen_roughness=more.sheen.sheen_roughness_factor,
+        anisotropy=more.anisotropy.anisotropy_strength,
+        anisotropy_rotation=more.anisotropy.anisotropy_rotation,
+        iridescence=more.iridescence.iridescence_factor,
+        iridescence_ior=more.iridescence.iridescence_ior,
+        iridescence_thickness_min=more.iridescence.iridescence_thickness_minimum,
+        iridescence_thickness_max=more.iridescence.iridescence_thickness_maximum,
     )
-
-
-def _clamp(value: float, highest: float = 1.0) -> float:
-    return min(max(value, 0.0), highest)
+    legacy = more.specular_glossiness
+    if legacy is None:
+        return factors
+    # A dielectric whose specular colour raises its reflectance to the stated one is the same surface.
+    red, green, blue = (value / DIELECTRIC_REFLECTANCE for value in legacy.specular_factor)
+    return replace(
+        factors,
+        base_color=legacy.diffuse_factor,
+        metallic=0.0,
+        roughness=1 - legacy.glossiness_factor,
+        ior=1.5,
+        specular_color=(red, green, blue),
+    )

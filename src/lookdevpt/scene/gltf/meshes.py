@@ -1,95 +1,151 @@
 """Turns the meshes that a glTF scene uses into mesh parts."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from lookdevpt.scene.assemble import MAX_TRIANGLES
+from lookdevpt.scene.assemble import check_triangle_count
+from lookdevpt.scene.audit import Audit
 from lookdevpt.scene.frames import Floats, Indices
 from lookdevpt.scene.gltf.accessors import Accessors
-from lookdevpt.scene.gltf.nodes import PlacedNode
+from lookdevpt.scene.gltf.compression import DracoMesh, decode_draco
+from lookdevpt.scene.gltf.container import Container
+from lookdevpt.scene.gltf.materials import second_uv_set
+from lookdevpt.scene.gltf.nodes import PlacedNode, count_instances, instance_transforms
+from lookdevpt.scene.gltf.posing import Poser
 from lookdevpt.scene.gltf.schema import Document, Primitive, lookup
+from lookdevpt.scene.gltf.variants import MaterialTable
 from lookdevpt.scene.mesh import MeshPart, used_vertices
 from lookdevpt.scene.reading import UnreadableError
+
+MAX_PARTS = 250_000  # primitives, once for each pose that they are shown in
+MAX_INSTANCES = 8_000_000
 
 _TRIANGLES, _STRIP = 4, 5  # modes below these are points and lines, and the one above is a fan
 
 
 @dataclass(frozen=True, eq=False)
-class PlacedPrimitive:
-    primitive: Primitive
-    material: int
-    transforms: Floats
+class _Group:
+    """The nodes that show one mesh in one pose."""
+
+    primitives: list[Primitive]
+    skin: int | None
+    weights: tuple[float, ...]
+    nodes: list[PlacedNode]
 
 
-def place_primitives(
-    document: Document, accessors: Accessors, nodes: Iterable[PlacedNode], warn: Callable[[str], None]
-) -> list[PlacedPrimitive]:
-    """The primitives that have triangles, with their instances. Decodes nothing, so that too many are refused early."""
-    instances = defaultdict(list)
+def read_parts(
+    container: Container, nodes: Iterable[PlacedNode], joints: dict[int, Floats], table: MaterialTable, audit: Audit
+) -> list[MeshPart]:
+    accessors = Accessors(container)
+    groups = _plan(container.document, accessors, nodes, audit)
+    compressed = (primitive.extensions.draco for group in groups for primitive in group.primitives)
+    views = list(dict.fromkeys(draco.buffer_view for draco in compressed if draco))
+    meshes = dict(zip(views, decode_draco([bytes(container.view(view)) for view in views]), strict=True))
+    reader = _PartReader(accessors, Poser(container.document, accessors, joints), table, meshes)
+    return [part for group in groups for part in reader.read(group)]
+
+
+def _plan(document: Document, accessors: Accessors, nodes: Iterable[PlacedNode], audit: Audit) -> list[_Group]:
+    """Decodes nothing, so that a file that asks for too much is refused early."""
+    poses = defaultdict(list)
     for placed in nodes:
-        if placed.node.mesh is not None:
-            instances[placed.node.mesh].append(placed.to_world)
-            if placed.node.skin is not None:
-                warn("Skins are ignored: skinned meshes are shown unposed.")
-    primitives = []
-    total = 0
-    for mesh, matrices in instances.items():
-        transforms = np.array(matrices)
-        for primitive in lookup(document.meshes, mesh, "mesh").primitives:
-            if primitive.targets:
-                warn("Morph targets are ignored: meshes are shown in their base shape.")
-            if primitive.mode < _TRIANGLES:
-                warn("Points and lines are skipped.")
-            elif "POSITION" not in primitive.attributes:
-                warn("Primitives without positions are skipped.")
-            elif count := _count_triangles(primitive, accessors):
-                total += count * len(transforms)
-                primitives.append(PlacedPrimitive(primitive, _material_index(document, primitive), transforms))
-    if total > MAX_TRIANGLES:
-        raise UnreadableError(f"it claims {total:,} triangles after instancing, and the limit is {MAX_TRIANGLES:,}")
-    return primitives
+        node = placed.node
+        if node.mesh is not None and count_instances(node, accessors):
+            poses[node.mesh, node.skin, tuple(node.weights)].append(placed)
+    groups = []
+    parts = triangles = instances = 0
+    for (index, skin, weights), members in poses.items():
+        mesh = lookup(document.meshes, index, "mesh")
+        copies = sum(count_instances(placed.node, accessors) for placed in members)
+        parts, instances = parts + len(mesh.primitives), instances + copies
+        if parts > MAX_PARTS:
+            raise UnreadableError(f"it has more than {MAX_PARTS:,} primitives, which is the limit")
+        counts = [_count_triangles(primitive, accessors, audit) for primitive in mesh.primitives]
+        triangles += copies * sum(counts)
+        if primitives := [primitive for primitive, count in zip(mesh.primitives, counts, strict=True) if count]:
+            groups.append(_Group(primitives, skin, weights or tuple(mesh.weights), members))
+    check_triangle_count(triangles)
+    if instances > MAX_INSTANCES:
+        raise UnreadableError(f"it claims {instances:,} instances, and the limit is {MAX_INSTANCES:,}")
+    return groups
 
 
-def _material_index(document: Document, primitive: Primitive) -> int:
-    if primitive.material is None:
-        return len(document.materials)  # the default material is appended to the file's own
-    lookup(document.materials, primitive.material, "material")
-    return primitive.material
-
-
-def _count_triangles(primitive: Primitive, accessors: Accessors) -> int:
+def _count_triangles(primitive: Primitive, accessors: Accessors, audit: Audit) -> int:
+    if primitive.mode < _TRIANGLES:
+        audit.ignored("Points and lines are skipped.")
+        return 0
+    if "POSITION" not in primitive.attributes:
+        audit.ignored("Primitives without positions are skipped.")
+        return 0
     corners = accessors.count(primitive.attributes["POSITION"] if primitive.indices is None else primitive.indices)
     return corners // 3 if primitive.mode == _TRIANGLES else max(corners - 2, 0)
 
 
-def read_part(placed: PlacedPrimitive, accessors: Accessors) -> MeshPart:
-    primitive = placed.primitive
-    vertex_count = accessors.checked_count(primitive.attributes["POSITION"], ("VEC3",))
-    if primitive.indices is None:
-        corners: Indices = np.arange(vertex_count, dtype=np.uint32)
-    else:
-        corners = accessors.indices(primitive.indices)
-        if (highest := int(corners.max())) >= vertex_count:
+@dataclass
+class _PartReader:
+    accessors: Accessors
+    poser: Poser
+    table: MaterialTable
+    draco_meshes: dict[int, DracoMesh]
+    triangle_count: int = 0  # a Draco stream may hold more than its accessors claim
+
+    def read(self, group: _Group) -> Iterator[MeshPart]:
+        transforms = np.concatenate([instance_transforms(placed, self.accessors) for placed in group.nodes])
+        for primitive in group.primitives:
+            accessors, triangles = self._open(primitive)
+            self.triangle_count += len(triangles) * len(transforms)
+            check_triangle_count(self.triangle_count)
+            if len(triangles):
+                yield self._part(primitive, accessors, triangles, transforms, group)
+
+    def _open(self, primitive: Primitive) -> tuple[Accessors, Indices]:
+        """What to read the primitive's attributes with, and its triangles."""
+        if draco := primitive.extensions.draco:
+            mesh = self.draco_meshes[draco.buffer_view]
+            ids = {
+                primitive.attributes[name]: n for name, n in draco.attributes.items() if name in primitive.attributes
+            }
+            if not all(number in mesh.attributes for number in ids.values()):
+                raise UnreadableError(f"the Draco mesh in buffer view {draco.buffer_view} lacks an attribute")
+            return self.accessors.given({index: mesh.attributes[n] for index, n in ids.items()}), mesh.triangles
+        if primitive.indices is None:
+            count = self.accessors.checked_count(primitive.attributes["POSITION"], ("VEC3",))
+            return self.accessors, _triangulate(np.arange(count, dtype=np.uint32), primitive.mode)
+        return self.accessors, _triangulate(self.accessors.indices(primitive.indices), primitive.mode)
+
+    def _part(
+        self, primitive: Primitive, accessors: Accessors, triangles: Indices, transforms: Floats, group: _Group
+    ) -> MeshPart:
+        vertex_count = accessors.checked_count(primitive.attributes["POSITION"], ("VEC3",))
+        if (highest := int(triangles.max())) >= vertex_count:
             raise UnreadableError(f"accessor {primitive.indices} names vertex {highest:,} of only {vertex_count:,}")
-    # Primitives often share one pool of vertices, so each takes only those that it uses.
-    rows, triangles = used_vertices(_triangulate(corners, primitive.mode), vertex_count)
+        # Primitives often share one pool of vertices, so each takes only those that it uses.
+        rows, triangles = used_vertices(triangles, vertex_count)
 
-    def attribute(name: str, *types: str) -> Floats | None:
-        return accessors.floats(primitive.attributes[name], types, rows) if name in primitive.attributes else None
+        def attribute(name: str, *types: str) -> Floats | None:
+            return accessors.floats(primitive.attributes[name], types, rows) if name in primitive.attributes else None
 
-    return MeshPart(
-        positions=accessors.floats(primitive.attributes["POSITION"], ("VEC3",), rows),
-        triangles=triangles,
-        material=placed.material,
-        normals=attribute("NORMAL", "VEC3"),
-        uvs=attribute("TEXCOORD_0", "VEC2"),
-        tangents=attribute("TANGENT", "VEC4"),
-        colors=attribute("COLOR_0", "VEC3", "VEC4"),
-        transforms=placed.transforms,
-    )
+        index, materials = self.table.add(primitive)
+        second_set = next(filter(None, map(second_uv_set, materials)), None)
+        normal_map = materials[0].normal_texture
+        part = MeshPart(
+            positions=accessors.floats(primitive.attributes["POSITION"], ("VEC3",), rows),
+            triangles=triangles,
+            material=index,
+            normals=attribute("NORMAL", "VEC3"),
+            uvs=attribute("TEXCOORD_0", "VEC2"),
+            tangents=attribute("TANGENT", "VEC4"),
+            colors=attribute("COLOR_0", "VEC3", "VEC4"),
+            transforms=transforms,
+        )
+        if second_set:
+            follows = normal_map is not None and normal_map.uv_set > 0
+            part = replace(part, second_uvs=attribute(f"TEXCOORD_{second_set}", "VEC2"), tangents_follow_second=follows)
+        part = self.poser.morphed(part, primitive, group.weights, rows)
+        return part if group.skin is None else self.poser.skinned(part, group.skin, attribute)
 
 
 def _triangulate(corners: Indices, mode: int) -> Indices:

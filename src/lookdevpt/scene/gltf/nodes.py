@@ -1,21 +1,21 @@
-"""Walks the node tree of a glTF scene and places its meshes and cameras in the left-handed world."""
+"""Walks the node tree of a glTF scene and places its nodes, cameras and lights in the left-handed world."""
 
-import math
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
-from lookdevpt.scene import frames
 from lookdevpt.scene.frames import Floats
+from lookdevpt.scene.gltf.accessors import Accessors
 from lookdevpt.scene.gltf.schema import Document, Node, lookup
-from lookdevpt.scene.mesh import in_range
-from lookdevpt.scene.model import SourceCamera
+from lookdevpt.scene.importing import Import
+from lookdevpt.scene.model import SourceLight
+from lookdevpt.scene.placement import TO_LEFT_HANDED, place_camera, place_light
 from lookdevpt.scene.reading import UnreadableError, quoted
 
 MAX_NODE_DEPTH = 1000
 
-_TO_LEFT_HANDED = np.diag([1.0, 1.0, -1.0, 1.0])
+_INSTANCE_FIELDS = {"TRANSLATION": (0.0, 0.0, 0.0), "ROTATION": (0.0, 0.0, 0.0, 1.0), "SCALE": (1.0, 1.0, 1.0)}
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,83 +24,108 @@ class PlacedNode:
     to_world: Floats
 
 
-def place_nodes(document: Document) -> list[PlacedNode]:
-    """The default scene's nodes, depth first."""
-    placed = []
-    seen = set()
-    pending = [(index, _TO_LEFT_HANDED, 1) for index in reversed(_roots(document))]
-    with np.errstate(all="ignore"):  # a transform that is not finite drops its triangles later
-        while pending:
-            index, parent_to_world, depth = pending.pop()
-            if index in seen:
-                raise UnreadableError(f"node {index} is in a cycle or has two parents, but nodes must form a tree")
-            if depth > MAX_NODE_DEPTH:
-                raise UnreadableError(f"its nodes are nested more than {MAX_NODE_DEPTH:,} deep")
-            seen.add(index)
-            node = lookup(document.nodes, index, "node")
-            to_world = parent_to_world @ _to_parent(node)
-            placed.append(PlacedNode(node, to_world))
-            pending.extend((child, to_world, depth + 1) for child in reversed(node.children))
-    return placed
-
-
-def _roots(document: Document) -> list[int]:
-    if document.scenes:
-        return list(dict.fromkeys(lookup(document.scenes, document.scene or 0, "scene").nodes))
+def place_nodes(document: Document) -> tuple[list[PlacedNode], dict[int, Floats]]:
+    """The default scene's visible nodes, depth first, and the transform of every node that a skin could name."""
     children = {child for node in document.nodes for child in node.children}
-    roots = [index for index in range(len(document.nodes)) if index not in children]
-    if document.nodes and not roots:
+    parentless = [index for index in range(len(document.nodes)) if index not in children]
+    if document.nodes and not parentless:
         raise UnreadableError("its nodes are in a cycle, but must form a tree")
-    return roots
+    roots = lookup(document.scenes, document.scene or 0, "scene").nodes if document.scenes else parentless
+    to_parent = _local_transforms(document.nodes)
+    in_scene = list(_walk(document, to_parent, dict.fromkeys(roots)))
+    every = [*_walk(document, to_parent, parentless), *in_scene] if document.skins else []
+    visible = [PlacedNode(document.nodes[index], to_world) for index, to_world, shown in in_scene if shown]
+    return visible, {index: to_world for index, to_world, _ in every}
 
 
-def _to_parent(node: Node) -> Floats:
-    if node.matrix is not None:
-        matrix = np.array(node.matrix).reshape(4, 4).T
-        matrix[3] = (0, 0, 0, 1)
-        return matrix
-    x, y, z, w = node.rotation
+def _walk(document: Document, to_parent: Floats, roots: Iterable[int]) -> Iterator[tuple[int, Floats, bool]]:
+    seen = set()
+    pending = [(index, TO_LEFT_HANDED, 1, True) for index in reversed(list(roots))]
+    while pending:
+        index, parent_to_world, depth, shown = pending.pop()
+        if index in seen:
+            raise UnreadableError(f"node {index} is in a cycle or has two parents, but nodes must form a tree")
+        if depth > MAX_NODE_DEPTH:
+            raise UnreadableError(f"its nodes are nested more than {MAX_NODE_DEPTH:,} deep")
+        seen.add(index)
+        node = lookup(document.nodes, index, "node")
+        to_world = parent_to_world @ to_parent[index]
+        shown = shown and node.extensions.visibility.visible
+        yield index, to_world, shown
+        pending.extend((child, to_world, depth + 1, shown) for child in reversed(node.children))
+
+
+def _local_transforms(nodes: list[Node]) -> Floats:
+    rows = np.array([(*node.translation, *node.rotation, *node.scale) for node in nodes]).reshape(-1, 10)
+    transforms = _composed(rows[:, :3], rows[:, 3:7], rows[:, 7:])
+    for transform, node in zip(transforms, nodes, strict=True):
+        if node.matrix is not None:
+            transform[:3] = np.array(node.matrix).reshape(4, 4).T[:3]
+    return transforms
+
+
+def _composed(translations: Floats, rotations: Floats, scales: Floats) -> Floats:
+    x, y, z, w = rotations.T.astype(np.float64)
     norm = x * x + y * y + z * z + w * w
-    s = 2 / norm if norm else 0.0  # files round their quaternions, so they are not quite of unit length
-    tx, ty, tz = node.translation
-    rigid = [
-        [1 - s * (y * y + z * z), s * (x * y - z * w), s * (x * z + y * w), tx],
-        [s * (x * y + z * w), 1 - s * (x * x + z * z), s * (y * z - x * w), ty],
-        [s * (x * z - y * w), s * (y * z + x * w), 1 - s * (x * x + y * y), tz],
-        [0, 0, 0, 1],
+    s = np.where(norm > 0, 2 / norm, 0.0)  # files round their quaternions, so they are not quite of unit length
+    turns = [
+        [1 - s * (y * y + z * z), s * (x * y - z * w), s * (x * z + y * w)],
+        [s * (x * y + z * w), 1 - s * (x * x + z * z), s * (y * z - x * w)],
+        [s * (x * z - y * w), s * (y * z + x * w), 1 - s * (x * x + y * y)],
     ]
-    return np.array(rigid) * (*node.scale, 1)
+    transforms = np.zeros((len(x), 4, 4))
+    transforms[:, :3, :3] = np.array(turns).transpose(2, 0, 1) * scales[:, None]
+    transforms[:, :3, 3] = translations
+    transforms[:, 3, 3] = 1
+    return transforms
 
 
-def read_cameras(
-    document: Document, nodes: Iterable[PlacedNode], warn: Callable[[str], None]
-) -> tuple[SourceCamera, ...]:
-    """The perspective cameras, in the order of the file's camera list."""
-    cameras = []
+def count_instances(node: Node, accessors: Accessors) -> int:
+    """How many copies of its mesh the node claims, without reading them."""
+    return min((accessors.count(index) for index in node.extensions.instancing.attributes.values()), default=1)
+
+
+def instance_transforms(placed: PlacedNode, accessors: Accessors) -> Floats:
+    attributes = placed.node.extensions.instancing.attributes
+    if not attributes.keys() & _INSTANCE_FIELDS.keys():
+        return placed.to_world[None]
+    rows = np.arange(count_instances(placed.node, accessors))
+    fields = [
+        accessors.floats(attributes[name], (f"VEC{len(default)}",), rows)
+        if name in attributes
+        else np.broadcast_to(default, (len(rows), len(default)))
+        for name, default in _INSTANCE_FIELDS.items()
+    ]
+    return placed.to_world @ _composed(*fields)
+
+
+def read_cameras(document: Document, nodes: Iterable[PlacedNode], job: Import) -> None:
+    """In the order of the file's camera list."""
     with_cameras = [(placed.node.camera, placed) for placed in nodes if placed.node.camera is not None]
     for index, placed in sorted(with_cameras, key=lambda pair: pair[0]):
         camera = lookup(document.cameras, index, "camera")
         name = camera.name or placed.node.name or f"Camera {index}"
-        if camera.perspective is None:
-            warn(f"Skipped the camera {quoted(name)}: only perspective cameras are supported.")
-        elif (aimed := _aim(name, placed.to_world, camera.perspective.yfov)) is None:
-            warn(f"Skipped the camera {quoted(name)}: its transform or field of view is not usable.")
-        else:
-            cameras.append(aimed)
-    return tuple(cameras)
+        fov = camera.perspective.yfov if camera.perspective else None
+        job.cameras += place_camera(name, placed.to_world, fov, job.audit)
 
 
-def _aim(name: str, to_world: Floats, fov: float) -> SourceCamera | None:
-    # A glTF camera looks along its own -Z, with +Y up.
-    forward, up = frames.unit(np.array([-to_world[:3, 2], to_world[:3, 1]])).astype(np.float64)
-    if not (forward.any() and up.any() and in_range(to_world[:3, 3]) and 0 < fov < math.pi):
-        return None
-    level = math.hypot(forward[0], forward[2])
-    pitch = math.atan2(forward[1], level)
-    # Looking straight up or down, only the camera's up vector says which way it is turned.
-    heading = forward if level > 1e-5 else -up * np.sign(forward[1])
-    yaw = math.atan2(heading[0], heading[2])
-    level_right = np.array([math.cos(yaw), 0, -math.sin(yaw)])
-    roll = math.atan2(up @ level_right, up @ np.cross(forward, level_right))
-    x, y, z = to_world[:3, 3].tolist()
-    return SourceCamera(name, (x, y, z), yaw, pitch, roll if abs(roll) > 1e-6 else 0.0, math.degrees(fov))
+def read_lights(document: Document, nodes: Iterable[PlacedNode], job: Import) -> None:
+    for placed in nodes:
+        if (index := placed.node.extensions.light.light) is None:
+            continue
+        light = lookup(document.extensions.lights.lights, index, "light")
+        name = light.name or placed.node.name or f"Light {index}"
+        match light.type:
+            case "point" | "spot" | "directional" as kind:
+                unplaced = SourceLight(
+                    name,
+                    kind,
+                    color=light.color,
+                    intensity=light.intensity,
+                    range=light.range,
+                    inner_cone=light.spot.inner_cone_angle,
+                    outer_cone=light.spot.outer_cone_angle,
+                )
+                job.lights += place_light(unplaced, placed.to_world, job.audit)
+            case _:
+                job.audit.ignored(f"Skipped the light {quoted(name)}: its type {quoted(light.type)} is unknown.")

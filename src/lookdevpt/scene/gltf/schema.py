@@ -1,18 +1,17 @@
 """The parts of a glTF 2.0 document that are read, with the specification's types and defaults."""
 
+import math
 from collections.abc import Sequence
 from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, FiniteFloat
-from pydantic.alias_generators import to_camel
+from pydantic import Field, FiniteFloat
 
+from lookdevpt.scene.gltf.fields import Index, Items, Name, Object, Rgb, absent
+from lookdevpt.scene.gltf.material_schema import Material
 from lookdevpt.scene.reading import UnreadableError
 
 T = TypeVar("T")
 
-Index = Annotated[int, Field(ge=0, lt=2**53)]
-# JSON can spell half a surrogate pair, which nothing downstream could encode.
-Name = Annotated[str | None, AfterValidator(lambda name: name and name.encode(errors="replace").decode())]
 IndexType = Literal[5121, 5123, 5125]
 
 
@@ -22,20 +21,32 @@ def lookup(items: Sequence[T], index: int, kind: str) -> T:
     return items[index]
 
 
-class Object(BaseModel):
-    model_config = ConfigDict(alias_generator=to_camel, defer_build=True)
-
-
 class Buffer(Object):
     uri: str | None = None
     byte_length: Index
 
 
-class BufferView(Object):
+class Span(Object):
     buffer: Index
     byte_offset: Index = 0
     byte_length: Index
+
+
+class Meshopt(Span):
+    byte_stride: Annotated[int, Field(ge=1, le=256)]
+    count: Annotated[int, Field(ge=1, lt=2**31)]
+    mode: Literal["ATTRIBUTES", "TRIANGLES", "INDICES"]
+    filter: Literal["NONE", "OCTAHEDRAL", "QUATERNION", "EXPONENTIAL", "COLOR"] = "NONE"
+
+
+class BufferViewExtensions(Object):
+    meshopt: Meshopt | None = Field(None, alias="KHR_meshopt_compression")
+    older_meshopt: Meshopt | None = Field(None, alias="EXT_meshopt_compression")
+
+
+class BufferView(Span):
     byte_stride: Index | None = None
+    extensions: BufferViewExtensions = absent(BufferViewExtensions)
 
 
 class SparseValues(Object):
@@ -75,53 +86,44 @@ class Sampler(Object):
     wrap_t: int | None = None
 
 
-class Texture(Object):
-    sampler: Index | None = None
+class Source(Object):
     source: Index | None = None
 
 
-class TextureInfo(Object):
-    index: Index
-    tex_coord: Index = 0
-    scale: FiniteFloat = 1.0  # of a normal map
-    strength: FiniteFloat = 1.0  # of an occlusion map
-    extensions: dict[str, Any] | None = None
+class TextureExtensions(Object):
+    webp: Source = absent(Source, "EXT_texture_webp")
+    basis: Source = absent(Source, "KHR_texture_basisu")
+    dds: Source = absent(Source, "MSFT_texture_dds")
 
 
-class MetallicRoughness(Object):
-    base_color_factor: tuple[FiniteFloat, FiniteFloat, FiniteFloat, FiniteFloat] = (1.0, 1.0, 1.0, 1.0)
-    base_color_texture: TextureInfo | None = None
-    metallic_factor: FiniteFloat = 1.0
-    roughness_factor: FiniteFloat = 1.0
-    metallic_roughness_texture: TextureInfo | None = None
+class Texture(Source):
+    sampler: Index | None = None
+    extensions: TextureExtensions = absent(TextureExtensions)
+
+    @property
+    def sources(self) -> list[int]:
+        """Its images. The plain one is only a fallback, often smaller."""
+        choices = (self.extensions.webp, self.extensions.basis, self.extensions.dds, self)
+        return [choice.source for choice in choices if choice.source is not None]
 
 
-class EmissiveStrength(Object):
-    emissive_strength: FiniteFloat = 1.0
+class Draco(Object):
+    buffer_view: Index
+    attributes: dict[str, Index]
 
 
-class Specular(Object):
-    specular_factor: FiniteFloat = 1.0
-    specular_texture: TextureInfo | None = None
-    specular_color_factor: tuple[FiniteFloat, FiniteFloat, FiniteFloat] = (1.0, 1.0, 1.0)
-    specular_color_texture: TextureInfo | None = None
+class VariantMapping(Object):
+    material: Index
+    variants: Items[Index]
 
 
-class MaterialExtensions(Object):
-    specular: Specular = Field(default_factory=Specular, alias="KHR_materials_specular")
-    emission: EmissiveStrength = Field(default_factory=EmissiveStrength, alias="KHR_materials_emissive_strength")
+class VariantMappings(Object):
+    mappings: Items[VariantMapping]
 
 
-class Material(Object):
-    name: Name = None
-    pbr_metallic_roughness: MetallicRoughness = Field(default_factory=MetallicRoughness)
-    normal_texture: TextureInfo | None = None
-    occlusion_texture: TextureInfo | None = None
-    emissive_texture: TextureInfo | None = None
-    emissive_factor: tuple[FiniteFloat, FiniteFloat, FiniteFloat] = (0.0, 0.0, 0.0)
-    alpha_mode: Literal["OPAQUE", "MASK", "BLEND"] = "OPAQUE"
-    alpha_cutoff: FiniteFloat = 0.5
-    extensions: MaterialExtensions = Field(default_factory=MaterialExtensions)
+class PrimitiveExtensions(Object):
+    draco: Draco | None = Field(None, alias="KHR_draco_mesh_compression")
+    variants: VariantMappings = absent(VariantMappings, "KHR_materials_variants")
 
 
 class Primitive(Object):
@@ -129,11 +131,18 @@ class Primitive(Object):
     indices: Index | None = None
     material: Index | None = None
     mode: Annotated[int, Field(ge=0, le=6)] = 4
-    targets: list[Any] | None = None
+    targets: Items[dict[str, Index]]
+    extensions: PrimitiveExtensions = absent(PrimitiveExtensions)
 
 
 class Mesh(Object):
-    primitives: list[Primitive]
+    primitives: Items[Primitive]
+    weights: Items[FiniteFloat]
+
+
+class Skin(Object):
+    joints: Items[Index]
+    inverse_bind_matrices: Index | None = None
 
 
 class Perspective(Object):
@@ -143,6 +152,38 @@ class Perspective(Object):
 class Camera(Object):
     name: Name = None
     perspective: Perspective | None = None
+
+
+class Spot(Object):
+    inner_cone_angle: FiniteFloat = 0.0
+    outer_cone_angle: FiniteFloat = math.pi / 4
+
+
+class Light(Object):
+    name: Name = None
+    type: str
+    color: Rgb = (1.0, 1.0, 1.0)
+    intensity: FiniteFloat = 1.0
+    range: FiniteFloat = 0.0
+    spot: Spot = absent(Spot)
+
+
+class NodeLight(Object):
+    light: Index | None = None
+
+
+class Instancing(Object):
+    attributes: dict[str, Index] = Field(default_factory=dict)
+
+
+class Visibility(Object):
+    visible: bool = True
+
+
+class NodeExtensions(Object):
+    light: NodeLight = absent(NodeLight, "KHR_lights_punctual")
+    instancing: Instancing = absent(Instancing, "EXT_mesh_gpu_instancing")
+    visibility: Visibility = absent(Visibility, "KHR_node_visibility")
 
 
 class Node(Object):
@@ -155,14 +196,29 @@ class Node(Object):
     translation: tuple[float, float, float] = (0.0, 0.0, 0.0)
     rotation: tuple[float, float, float, float] = (0.0, 0.0, 0.0, 1.0)
     scale: tuple[float, float, float] = (1.0, 1.0, 1.0)
+    weights: Items[FiniteFloat]
+    extensions: NodeExtensions = absent(NodeExtensions)
 
 
 class Scene(Object):
     nodes: tuple[Index, ...] = ()
 
 
-# Stopping at a list's first error keeps a file of a million bad entries from costing a million messages.
-Items = Annotated[list[T], Field(default_factory=list, fail_fast=True)]
+class Lights(Object):
+    lights: Items[Light]
+
+
+class Variant(Object):
+    name: Name = None
+
+
+class Variants(Object):
+    variants: Items[Variant]
+
+
+class DocumentExtensions(Object):
+    lights: Lights = absent(Lights, "KHR_lights_punctual")
+    variants: Variants = absent(Variants, "KHR_materials_variants")
 
 
 class Document(Object):
@@ -180,3 +236,5 @@ class Document(Object):
     buffer_views: Items[BufferView]
     buffers: Items[Buffer]
     animations: Items[Any]
+    skins: Items[Skin]
+    extensions: DocumentExtensions = absent(DocumentExtensions)

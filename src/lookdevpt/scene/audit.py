@@ -1,0 +1,81 @@
+"""The scene audit: what an importer skipped or mended, and what in the result looks like a mistake."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from lookdevpt.scene.model import Finding, FindingKind, Geometry, LobeSlot, Slot, SourceMaterial
+from lookdevpt.scene.reading import quoted
+
+MOST_OF_A_KIND = 100
+
+_TRIANGLES_A_BATCH = 1 << 16
+
+
+class Audit:
+    """Collects each finding once, and no more of a kind than a person would read."""
+
+    def __init__(self) -> None:
+        self._findings: dict[str, Finding] = {}
+
+    def add(self, kind: FindingKind, message: str, material: int | None = None) -> None:
+        self._findings.setdefault(message, Finding(kind, message, material))
+
+    def ignored(self, message: str) -> None:
+        self.add("ignored_feature", message)
+
+    def geometry(self, message: str) -> None:
+        self.add("geometry", message)
+
+    def inspect(self, geometry: Geometry, materials: Sequence[SourceMaterial]) -> None:
+        if count := _count_degenerate(geometry):
+            self.add("degenerate_geometry", f"{count:,} of {len(geometry.triangles):,} triangles have no area.")
+        for index, material in enumerate(materials):
+            for doubt in _doubts(material) if material.mesh_count else ():
+                self.add("material", f"The material {quoted(material.name)} {doubt}.", index)
+
+    def findings(self) -> tuple[Finding, ...]:
+        counts: Counter[FindingKind] = Counter()
+        shown = []
+        for finding in self._findings.values():
+            counts[finding.kind] += 1
+            if counts[finding.kind] <= MOST_OF_A_KIND:
+                shown.append(finding)
+        for kind, count in counts.items():
+            if count > MOST_OF_A_KIND:
+                words = kind.replace("_", " ")
+                shown.append(Finding(kind, f"Further findings ({words}) not shown: {count - MOST_OF_A_KIND:,}."))
+        return tuple(shown)
+
+
+def _count_degenerate(geometry: Geometry) -> int:
+    count = 0
+    for start in range(0, len(geometry.triangles), _TRIANGLES_A_BATCH):
+        a, b, c = geometry.positions.take(geometry.triangles[start : start + _TRIANGLES_A_BATCH].T, axis=0)
+        x, y, z = np.cross((b - a).astype(np.float64), (c - a).astype(np.float64)).T
+        count += int(np.count_nonzero((x == 0) & (y == 0) & (z == 0)))
+    return count
+
+
+def _doubts(material: SourceMaterial) -> Iterator[str]:
+    """Values that no real surface has. A factor that multiplies a texture says nothing by itself."""
+    if material.unlit:
+        return
+    textured = {*material.textures, *material.missing_textures}
+    *color, alpha = material.base_color
+    metal = material.metallic if Slot.METALLIC not in textured else None
+    emits = max(material.emissive[:3]) * material.emissive[3] > 0
+    if Slot.BASE_COLOR not in textured and not emits and not material.transmission:
+        if metal == 0 and min(color) > 0.95:
+            yield "is whiter than fresh snow (0.9), which makes interiors glow and converge slowly"
+        if metal == 1 and max(color) < 0.2:
+            yield "is a metal far darker than any real one (0.5 and up)"
+    if metal is not None and 0.2 < metal < 0.8:
+        yield f"has a metallic value of {metal:.2g} all over, but real surfaces are near 0 or 1"
+    if metal == 1 and material.transmission and LobeSlot.TRANSMISSION not in textured:
+        yield "has transmission, which a metal never shows"
+    if material.ior > 3:
+        yield f"has an index of refraction of {material.ior:.3g}, above diamond's 2.42"
+    if alpha < material.alpha_cutoff if material.alpha_masked else material.alpha_blend and alpha == 0:
+        yield "is invisible: its alpha cuts all of it away"

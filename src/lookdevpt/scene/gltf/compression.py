@@ -1,0 +1,54 @@
+"""Undoes meshopt and Draco compression."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lookdevpt.scene.frames import Indices
+from lookdevpt.scene.gltf.schema import Meshopt
+from lookdevpt.scene.isolated import run_isolated
+from lookdevpt.scene.reading import UnreadableError
+from lookdevpt.storage import describe_error
+
+MAX_MESHOPT_RATIO = 1024  # the codec's own best, on constant data
+
+
+@dataclass(frozen=True, eq=False)
+class DracoMesh:
+    triangles: Indices
+    attributes: Mapping[int, NDArray[Any]]  # by unique id
+
+
+def decode_meshopt(content: memoryview, layout: Meshopt, view: int) -> memoryview:
+    import meshopt
+
+    try:
+        values = meshopt.decode_gltf_buffer(content, layout.count, layout.byte_stride, layout.mode, layout.filter)
+    except (ValueError, RuntimeError) as error:
+        raise UnreadableError(f"the meshopt data of buffer view {view} is damaged ({describe_error(error)})") from error
+    return values.reshape(-1).view(np.uint8).data
+
+
+def decode_draco(streams: Sequence[bytes]) -> list[DracoMesh]:
+    if not streams:
+        return []
+    return run_isolated("Draco", _decode_draco, streams, input_bytes=sum(map(len, streams)))
+
+
+def _decode_draco(streams: Sequence[bytes]) -> list[DracoMesh]:
+    import DracoPy
+
+    meshes = []
+    for stream in streams:
+        try:
+            mesh = DracoPy.decode(stream)
+            triangles = np.asarray(mesh.faces, np.uint32).reshape(-1, 3)
+        except MemoryError:
+            raise
+        except Exception as error:
+            raise UnreadableError(f"a Draco mesh in it is damaged ({describe_error(error)})") from error
+        meshes.append(DracoMesh(triangles, {entry["unique_id"]: entry["data"] for entry in mesh.attributes}))
+    return meshes

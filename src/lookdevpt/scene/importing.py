@@ -1,0 +1,69 @@
+"""The steps that every format's importer shares."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from lookdevpt.scene.assemble import assemble, check_triangle_count
+from lookdevpt.scene.audit import Audit
+from lookdevpt.scene.materials.binding import bind_materials
+from lookdevpt.scene.materials.drafts import Draft
+from lookdevpt.scene.materials.library import Library
+from lookdevpt.scene.mesh import MeshPart
+from lookdevpt.scene.model import Scene, SourceCamera, SourceLight, SourceVariant
+from lookdevpt.scene.reading import quoted
+from lookdevpt.scene.search import FileSearch
+
+
+class Import:
+    """One file on its way to becoming a Scene."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.audit = Audit()
+        self.search = FileSearch(path)
+        self.library = Library(self.search, self.audit)
+        self.cameras: list[SourceCamera] = []
+        self.lights: list[SourceLight] = []
+
+    def finish(
+        self,
+        parts: Sequence[MeshPart],
+        drafts: Sequence[Draft],
+        variants: Iterable[SourceVariant] = (),
+        meters_per_unit: float = 1.0,
+    ) -> Scene:
+        """Materials that neither a part nor a variant uses are kept, without their images."""
+        check_triangle_count(sum(len(part.triangles) * part.instance_count for part in parts))
+        variants = tuple(variants)
+        mesh_counts: Counter[int] = Counter()
+        for part in parts:
+            mesh_counts[part.material] += part.instance_count
+            if part.uvs is None and part.second_uvs is None and drafts[part.material].maps:
+                name = quoted(drafts[part.material].material.name)
+                self.audit.add("material", f"The material {name} has textures, on a mesh with no UVs.", part.material)
+        geometry = assemble(parts, self.audit.geometry)
+
+        shown = {*mesh_counts, *(index for variant in variants for index in variant.replacements.values())}
+        counted = [
+            replace(
+                draft,
+                material=replace(draft.material, mesh_count=mesh_counts[index]),
+                maps=draft.maps if index in shown else {},
+            )
+            for index, draft in enumerate(drafts)
+        ]
+        materials = bind_materials(counted, self.library, self.audit)
+        self.audit.inspect(geometry, materials)
+        return Scene(
+            source=str(self.path),
+            geometry=geometry,
+            materials=materials,
+            cameras=tuple(self.cameras),
+            meters_per_unit=meters_per_unit if 0 < meters_per_unit < 1e18 else 1.0,
+            lights=tuple(self.lights),
+            variants=variants,
+            findings=self.audit.findings(),
+            files=self.search.files,
+        )

@@ -1,0 +1,65 @@
+"""Runs a native parser in a child process, so that its crash, leak or endless loop costs only an error message."""
+
+import os
+import pickle
+import subprocess
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, TypeVar
+
+from lookdevpt.scene.reading import UnreadableError, quoted
+from lookdevpt.storage import describe_error
+
+T = TypeVar("T")
+
+_START = "import sys; sys.path[:] = sys.argv[1:]; from lookdevpt.scene.isolated import serve; serve()"
+_BASE_SECONDS, _BYTES_A_SECOND = 120, 200_000
+_BASE_MEMORY, _MEMORY_A_BYTE = 2 * 2**30, 500
+
+
+def run_isolated(parser: str, function: Callable[..., T], *arguments: Any, input_bytes: int | None) -> T:
+    """The result of a module-level function. `input_bytes`, if it can be known, bounds the time and the memory."""
+    seconds = None if input_bytes is None else _BASE_SECONDS + input_bytes // _BYTES_A_SECOND
+    memory = None if input_bytes is None else _BASE_MEMORY + input_bytes * _MEMORY_A_BYTE
+    try:
+        child = subprocess.run(
+            [sys.executable, "-P", "-c", _START, *map(str, sys.path)],
+            input=pickle.dumps((function, arguments, memory)),
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            timeout=seconds,
+            env={**os.environ, "OPENBLAS_NUM_THREADS": "1"},  # its buffers, one a core, would count as our memory
+        )
+    except subprocess.TimeoutExpired as error:
+        raise UnreadableError(f"the {parser} parser did not finish in {seconds} seconds") from error
+    if child.returncode != 0:
+        raise UnreadableError(f"it is damaged or too large: the {parser} parser crashed (code {child.returncode})")
+    problem, result = pickle.loads(child.stdout)
+    if problem:
+        raise UnreadableError(problem)
+    return result
+
+
+def serve() -> None:
+    """The child's side."""
+    answers = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # native code may print
+    function, arguments, memory = pickle.load(sys.stdin.buffer)
+    if memory is not None and sys.platform == "linux":
+        import resource
+
+        with suppress(ValueError):  # a lower limit is already in force
+            resource.setrlimit(resource.RLIMIT_DATA, (memory, memory))
+    problem = result = None
+    try:
+        result = function(*arguments)
+    except (UnreadableError, OSError) as error:
+        problem = describe_error(error)
+    except MemoryError:
+        problem = "it needs more memory than there is, or than its size can justify"
+    except Exception as error:  # bindings report bad data with whatever type comes to hand
+        problem = f"it is damaged ({type(error).__name__}: {quoted(describe_error(error).strip())})"
+    pickle.dump((problem, result), answers, pickle.HIGHEST_PROTOCOL)
+    answers.flush()
+    os._exit(0)  # a parser's objects are not always safe to destroy

@@ -1,0 +1,88 @@
+"""What importers say about a material before its images are decoded."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from enum import Enum, auto
+from typing import Any
+
+from lookdevpt.scene.materials.library import Picture
+from lookdevpt.scene.model import MAX_EMISSION, UNMOVED, AnySlot, SourceMaterial, UvTransform, Vec4, Wrap
+from lookdevpt.scene.reading import as_text, clamped
+
+DIELECTRIC_REFLECTANCE = 0.04  # at an index of refraction of 1.5
+DEFAULT_ROUGHNESS = 0.48  # where a format lets a material leave it out
+
+_RANGES = {
+    "emissive": (0.0, MAX_EMISSION),
+    "normal_strength": (-100.0, 100.0),
+    "clearcoat_normal_strength": (-100.0, 100.0),
+    "ior": (1.0, 1000.0),
+    "iridescence_ior": (1.0, 1000.0),
+    "specular_color": (0.0, 1 / DIELECTRIC_REFLECTANCE),
+    "thickness": (0.0, 1e12),
+    "attenuation_distance": (0.0, 1e12),
+    "anisotropy_rotation": (-1000 * math.pi, 1000 * math.pi),
+    "iridescence_thickness_min": (0.0, 1e6),
+    "iridescence_thickness_max": (0.0, 1e6),
+}  # every other number is from 0 to 1
+
+
+class Role(Enum):
+    """Maps that have no slot of their own. What they become depends on their pixels."""
+
+    OPACITY = auto()
+    BUMP = auto()  # heights or normals
+    SPECULAR = auto()  # a strength, or occlusion, roughness and metallic packed together
+
+
+@dataclass(frozen=True)
+class Remap:
+    """Turns stored values into those that the slot expects."""
+
+    scale: Vec4 = (1.0, 1.0, 1.0, 1.0)
+    bias: Vec4 = (0.0, 0.0, 0.0, 0.0)
+    srgb: bool | None = None  # whether the file's values are sRGB, if that is not as the slot expects
+
+
+INVERTED = Remap((-1.0, -1.0, -1.0, -1.0), (1.0, 1.0, 1.0, 1.0))
+
+
+@dataclass(frozen=True)
+class Map:
+    """A Texture in waiting."""
+
+    picture: Picture
+    channel: int | None = None  # None: red, or for opacity the alpha if there is one
+    wrap_u: Wrap = Wrap.REPEAT
+    wrap_v: Wrap = Wrap.REPEAT
+    nearest: bool = False
+    uv_set: int = 0
+    transform: UvTransform = UNMOVED
+    remap: Remap | None = None
+    factors: Mapping[str, Any] = field(default_factory=dict)  # replace the material's, if the picture can be read
+
+
+@dataclass(frozen=True)
+class Draft:
+    material: SourceMaterial
+    maps: Mapping[AnySlot | Role, Map] = field(default_factory=dict)
+    alpha_from_color: bool = False  # the colour map's alpha counts even with no opacity map
+
+
+def in_range(material: SourceMaterial) -> SourceMaterial:
+    """The material with every number finite and within its range."""
+    mended: dict[str, Any] = {"name": as_text(material.name)}
+    for name, value in vars(material).items():
+        limits = _RANGES.get(name, (0.0, 1.0))
+        if isinstance(value, float):
+            mended[name] = clamped(value, *limits)
+        elif isinstance(value, tuple):
+            mended[name] = tuple(clamped(component, *limits) for component in value)
+    return replace(material, **mended)
+
+
+def flipped(transform: UvTransform) -> UvTransform:
+    """A transform of UVs that start at the image's bottom left, for ours, which start at its top left."""
+    a, b, c, d, e, f = transform
+    return a, -b + 0.0, b + c, -d + 0.0, e, 1 - e - f

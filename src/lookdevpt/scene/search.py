@@ -1,0 +1,48 @@
+"""Finds the files that a scene refers to, wherever the scene was saved."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from lookdevpt.scene.reading import UnreadableError
+from lookdevpt.storage import find_file, is_url
+
+_MOST_FOLDERS_KEPT = 3  # of a stale path's own
+
+
+class FileSearch:
+    def __init__(self, scene: Path) -> None:
+        self.scene = scene
+        self._files = {str(scene): None}
+
+    @property
+    def files(self) -> tuple[str, ...]:
+        """The scene, what was found, and where each file that was not found would be."""
+        return tuple(self._files)
+
+    def find(self, *references: str) -> Path:
+        """The file at the first of the paths that leads to one, as written or else by its last parts."""
+        local = [reference for reference in references if not _is_remote(reference)]
+        for candidate in dict.fromkeys([*local, *self._nearby(references)]):
+            if file := find_file(candidate, self.scene.parent):
+                self.note(file)
+                return file
+        if not local:
+            raise UnreadableError("URLs and network paths are never fetched")
+        self.note(self.scene.parent / local[0].replace("\\", "/"))
+        raise UnreadableError("there is no such file")
+
+    def note(self, file: Path) -> None:
+        self._files[str(file)] = None
+
+    def _nearby(self, references: tuple[str, ...]) -> Iterator[str]:
+        for reference in references:
+            if is_url(reference) and not reference.lower().startswith("file:"):
+                continue
+            *folders, name = reference.replace("\\", "/").split("/")
+            folders = [folder for folder in folders if folder and ":" not in folder][-_MOST_FOLDERS_KEPT:]
+            yield from ("/".join([*folders[start:], name]) for start in range(len(folders) + 1))
+            yield from (f"{folder}/{name}" for folder in ("textures", f"{self.scene.stem}.fbm", "../textures"))
+
+
+def _is_remote(reference: str) -> bool:
+    return is_url(reference) or reference.replace("\\", "/").startswith("//")
