@@ -26,7 +26,8 @@ _TOOL_TIMEOUT_SECONDS = 300  # A first call may download LLVM, load a scene and 
 
 def stdio_config(client: str, flags: list[str]) -> str:
     """An entry that starts `lookdevpt mcp` with those flags."""
-    command, *args = (*_own_command(), "mcp", *flags)
+    command, *args = _own_command()
+    args += ["mcp", *flags]
     env = {name: str(Path(value).expanduser().absolute()) for name in _FOLDER_VARIABLES if (value := os.getenv(name))}
     if client == "codex":
         return _codex(command, args, env)

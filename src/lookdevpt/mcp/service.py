@@ -131,8 +131,9 @@ async def _omit_is_error_on_success(ctx: _Context, call_next: CallNext) -> Handl
 
 
 def _is_portable(ctx: _Context) -> bool:
-    over_stdio = ctx.request is None
-    return over_stdio or ctx.request.query_params.get("portable", "").lower() in ("1", "true")
+    if ctx.request is None:  # over stdio
+        return True
+    return ctx.request.query_params.get("portable", "").lower() in ("1", "true")
 
 
 def _prefix(ctx: _Context) -> str:

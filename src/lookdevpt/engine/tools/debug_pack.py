@@ -86,8 +86,7 @@ CAPTURE_DEBUG_PACK = Tool(
     "capture_debug_pack",
     "Capture Debug Pack",
     f"Captures up to {KEPT_CAPTURES} debug views, one frame of each, to tell whether a fault lies in a material, the "
-    "lighting or the denoiser. It returns a resource link for each view, and no inline picture. The viewport's "
-    "picture starts again afterwards.",
+    "lighting or the denoiser. It returns a resource link for each view, and no inline picture.",
     object_schema(_ARGUMENTS),
     ToolKind.MUTATION,
     _plan,
