@@ -23,6 +23,7 @@ JUNK = st.recursive(
     lambda inner: st.lists(inner, max_size=4) | st.dictionaries(WORDS, inner, max_size=3),
     max_leaves=6,
 )
+NEED_A_DEVICE: set[str] = set()  # the fake renderer cannot serve these, so their own tests try their arguments
 METHODS = TOOLS["validate_action"].input_schema["properties"]["method"]["enum"]
 
 
@@ -80,7 +81,7 @@ def strict_json(text):
     return json.loads(text, parse_constant=lambda name: pytest.fail(f"{name} is not JSON"))
 
 
-@pytest.mark.parametrize("name", TOOLS)
+@pytest.mark.parametrize("name", [name for name in TOOLS if name not in NEED_A_DEVICE])
 def test_a_call_is_applied_whole_or_refused_with_nothing_changed(served, name, caplog):
     engine, wire = served
 

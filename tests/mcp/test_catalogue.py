@@ -16,6 +16,7 @@ from lookdevpt.engine.catalogue import TOOLS
 from lookdevpt.mcp.tools import inline_png
 from lookdevpt.scene.image_output import encode_png
 from tests.support.mcp_wire import message
+from tests.support.original_tools import ORIGINAL_MUTATIONS, ORIGINAL_READS
 
 HOUR = 3_600_000
 RESOURCES = {
@@ -53,13 +54,14 @@ def json_in_text(result):
     return json.loads(result["content"][0]["text"].rpartition("\n")[2])
 
 
-def test_36_tools_are_listed_in_one_spelling_and_called_in_either(shared_wire):
+def test_tools_are_listed_in_one_spelling_and_called_in_either(shared_wire):
     for wire, prefix in ((shared_wire, "lookdevpt."), (portable(shared_wire), "lookdevpt_")):
         tools = wire.modern("tools/list").result["tools"]
-        assert len(tools) == 36
         assert [tool["name"] for tool in tools] == [prefix + name for name in TOOLS]
         assert all(tool["title"] and tool["description"] for tool in tools)
-        assert sum(tool["annotations"]["readOnlyHint"] for tool in tools) == 8
+        read_only = {tool["name"].removeprefix(prefix): tool["annotations"]["readOnlyHint"] for tool in tools}
+        assert all(read_only[name] for name in ORIGINAL_READS)
+        assert not any(read_only[name] for name in ORIGINAL_MUTATIONS)
         for name in ("lookdevpt.get_state", "lookdevpt_get_state"):
             assert "camera" in wire.modern("tools/call", {"name": name}).result["structuredContent"]
 

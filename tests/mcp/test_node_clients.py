@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from lookdevpt.engine.catalogue import TOOLS
 from tests.support.mcp_wire import LEGACY, MODERN, TOKEN
 
 FOLDER = Path(__file__).parent / "node"
@@ -42,7 +43,7 @@ def test_the_typescript_client(node, server, era, version):
     assert run.returncode == 0, run.stderr.decode()
     assert json.loads(run.stdout) == {
         "version": version,
-        "tools": 36,
+        "tools": len(TOOLS),
         "resources": 13,
         "templates": 3,
         "prompts": 4,

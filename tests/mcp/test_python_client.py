@@ -7,6 +7,7 @@ import anyio
 import pytest
 from mcp import MCPError
 
+from lookdevpt.engine.catalogue import TOOLS
 from lookdevpt.engine.settings import AccessMode
 from tests.support.mcp_clients import http_client, stdio_client, until
 from tests.support.mcp_wire import LEGACY, MODERN
@@ -32,7 +33,7 @@ async def test_a_whole_conversation(engine, server, counters, transport, mode, v
 async def browse(client, prefix):
     assert "left-handed" in client.instructions
     tools = (await client.list_tools()).tools
-    assert [tool.name.startswith(prefix) for tool in tools] == [True] * 36
+    assert [tool.name.startswith(prefix) for tool in tools] == [True] * len(TOOLS)
     assert len((await client.list_resources()).resources) == 13
     assert len((await client.list_resource_templates()).resource_templates) == 3
     assert len((await client.list_prompts()).prompts) == 4

@@ -8,6 +8,7 @@ from lookdevpt.engine.catalogue import TOOLS
 from lookdevpt.engine.settings import AccessMode
 from lookdevpt.engine.tools.tool import ToolKind
 from tests.support.mcp_wire import eventually, message
+from tests.support.original_tools import ORIGINAL_MUTATIONS
 
 TURN = {"yaw": 1.25}
 LEGACY_TURN = message("tools/call", {"name": "lookdevpt.set_camera", "arguments": TURN}, 7)
@@ -23,11 +24,11 @@ def refusal(result):
     return result["content"][0]["text"]
 
 
-def test_read_only_refuses_all_28_mutations_and_serves_the_rest(engine, wire):
+def test_read_only_refuses_every_mutation_and_serves_the_rest(engine, wire):
     engine.set_access(AccessMode.READ_ONLY, 45)
     entry = {"method": "set_camera", "params": TURN}
     mutations = [name for name, tool in TOOLS.items() if tool.kind is ToolKind.MUTATION]
-    assert len(mutations) == 28
+    assert set(ORIGINAL_MUTATIONS) <= set(mutations)
     for name in mutations:
         assert "read_only" in refusal(wire.call(name, {"actions": [entry]} if name == "run_actions" else {})), name
     assert wire.data("capture_viewport")["ok"]

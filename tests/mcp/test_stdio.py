@@ -131,7 +131,7 @@ async def test_the_handshake_and_lists_do_not_wait_for_a_slow_start_and_a_failed
             tasks.start_soon(call)
             tasks.start_soon(call)
             await until(lambda: reports.count("Starting the renderer") >= 2)
-            assert len((await client.list_tools()).tools) == 36
+            assert len((await client.list_tools()).tools) == len(TOOLS)
             proceed.set()
         assert ["No LLVM." in result.content[0].text for result in results] == [True, True]
         await call()

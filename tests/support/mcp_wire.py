@@ -2,6 +2,7 @@
 
 import http.client
 import json
+import socket
 import time
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
@@ -21,6 +22,11 @@ def eventually(condition):
         assert time.monotonic() < deadline, "the condition never came true"
         time.sleep(0.005)
     return value
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
 
 
 def message(method, params=None, request_id=1):

@@ -81,9 +81,7 @@ def _serve(engine: "Engine", server: "ConfiguredServer") -> NoReturn:
     confirming = server.settings.access_mode is AccessMode.CONFIRM
     with terminal_approvals(engine) if confirming else nullcontext(True) as can_ask:
         if not can_ask:
-            say(
-                "There is no terminal to ask in, so changes are refused. --mcp-access allow_mutations allows them."
-            )
+            say("There is no terminal to ask in, so changes are refused. --mcp-access allow_mutations allows them.")
         _start(server)
         while True:
             time.sleep(0.5)  # short, since a signal that another thread received does not wake this one
