@@ -3,6 +3,7 @@
     python -m tests.support.watched_editor REPORT real|fake [flags of lookdevpt]
 
 Lines on standard input stand in for a window manager, which a bare X server lacks: ["close"] and ["drop", path, ...].
+["unfold"] opens every section, and anything else only causes a frame.
 """
 
 import json
@@ -75,6 +76,8 @@ def watch_frames(report, frame=window.Window.frame):
             verb, *paths = orders.get()
             if verb == "close":
                 window.glfw.set_window_should_close(self._handle, True)
+            if verb == "unfold":
+                unfold_sections()
             self._dropped.extend(paths)
         items.clear()
         texts.clear()
@@ -95,6 +98,16 @@ def watch_frames(report, frame=window.Window.frame):
         report.with_suffix(".new").replace(report)
 
     window.Window.frame = watched
+
+
+def unfold_sections():
+    section = widgets.section
+
+    def unfolded(title, **options):
+        imgui.set_next_item_open(True)
+        return section(title, **options)
+
+    widgets.section = unfolded
 
 
 def read_orders():

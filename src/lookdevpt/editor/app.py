@@ -111,7 +111,7 @@ class Editor:
         desk, margin = self._desk, widgets.em(0.7)
         corner, size = self._picture.area.corner, self._picture.area.size
         room = max(size.x - 2 * margin, widgets.em(16))
-        self._progress.draw(desk, corner + size * 0.5, room)
+        self._progress.draw(desk, corner + size * 0.5, corner + ImVec2(margin, margin), room)
         self._approvals.draw_unless_shown(desk, corner + ImVec2(size.x - margin, margin), room)
         desk.notices.draw(corner + ImVec2(margin, size.y - margin), room)
 

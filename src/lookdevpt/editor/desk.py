@@ -27,6 +27,7 @@ class Desk:
         self.snapshot = engine.snapshot
         self.approvals = engine.approvals()
         self.dropped: list[str] = []  # files dropped in this frame, until the widget under the pointer takes them
+        self.viewport_pixels = (1, 1)
         self.wanted_panel = ""  # to be brought to the front
 
     @property

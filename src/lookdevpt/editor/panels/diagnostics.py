@@ -33,7 +33,7 @@ class DiagnosticsPanel:
             self._times.append([status.timings.get(name, 0.0) for name in _PASSES])
 
     def __call__(self, desk: Desk) -> None:
-        with widgets.two_columns(widgets.em(19)) as next_column:
+        with widgets.two_columns(widgets.em(20)) as next_column:
             _figures(desk)
             next_column()
             self._plot()
@@ -43,7 +43,7 @@ class DiagnosticsPanel:
         size = ImVec2(-1, max(imgui.get_content_region_avail().y, widgets.em(8)))
         implot.push_style_color(implot.Col_.frame_bg, theme.CLEAR)
         implot.push_style_color(implot.Col_.plot_bg, theme.FIELD)
-        implot.push_style_var(implot.StyleVar_.plot_padding, ImVec2(0, widgets.em(0.1)))
+        implot.push_style_var(implot.StyleVar_.plot_padding, ImVec2(0, widgets.em(0.5)))
         if implot.begin_plot("##passes", size, implot.Flags_.no_inputs | implot.Flags_.no_menus):
             implot.setup_axes("", "", implot.AxisFlags_.no_decorations)
             implot.setup_axis_format(implot.ImAxis_.y1, "%g ms")

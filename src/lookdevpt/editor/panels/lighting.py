@@ -47,4 +47,4 @@ def _environment_file(desk: Desk) -> None:
         desk.edits.run("set_lighting", {"environmentPath": ""})
     imgui.same_line()
     name = Path(path).name
-    widgets.line(name if environment else f"Missing: {name}", theme.TEXT if environment else theme.ERROR, full=path)
+    widgets.line(name if environment else f"Missing: {name}", theme.TEXT if environment else theme.ERROR, path=path)

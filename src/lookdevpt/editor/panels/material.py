@@ -10,10 +10,10 @@ from lookdevpt.actions.presets import save_preset
 from lookdevpt.editor.desk import Desk
 from lookdevpt.editor.edits import Route
 from lookdevpt.editor.forms import Form
-from lookdevpt.editor.panels.textures import texture_slots
+from lookdevpt.editor.panels.textures import image_in, texture_slots
 from lookdevpt.editor.ui import controls, theme, widgets
 from lookdevpt.look.materials import MATERIAL_GROUPS, Material
-from lookdevpt.scene.model import Scene
+from lookdevpt.scene.model import Scene, Slot
 
 _FEWEST_ROWS, _MOST_ROWS = 3, 9
 
@@ -79,10 +79,14 @@ class MaterialPanel:
         with widgets.well("materials", rows * row + widgets.em(0.4)):
             for position in widgets.visible_rows(len(self._listed), reveal):
                 index = self._listed[position]
-                material = materials[index]
-                swatch = controls.swatch_of(material.base_color)
+                image, _ = image_in(desk, index, Slot.BASE_COLOR)
                 if widgets.list_item(
-                    f"material {index}", material.name, index == selected, aside=str(index), swatch=swatch
+                    f"material {index}",
+                    materials[index].name,
+                    index == selected,
+                    aside=str(index),
+                    swatch=controls.swatch_of(materials[index].base_color),
+                    texture=desk.thumbnails.of(image) if image else None,
                 ):
                     desk.edits.run("set_material_view", {"selectedMaterial": index})
                 if position == reveal:

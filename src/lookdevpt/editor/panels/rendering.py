@@ -11,7 +11,7 @@ from lookdevpt.look.viewing import DISPLAY_PRESETS
 
 
 def _running_row(state: running.Running) -> None:
-    widgets.readout("Running", state.name, theme.WARNING if state.reason else theme.GOOD)
+    widgets.readout("Running", state.name, theme.WARNING if state.reason else theme.GOOD, share=widgets.LABEL_SHARE)
     widgets.note(state.reason, theme.WARNING)
 
 
@@ -40,6 +40,8 @@ def _size(desk: Desk) -> None:
     _, typed = imgui.input_int2("##size", list(size))
     if imgui.is_item_deactivated_after_edit():
         chosen = typed
+    if widgets.button("Match the Viewport", "One rendered pixel for each on the screen.", width=widgets.share(1)):
+        chosen = desk.viewport_pixels
     if chosen:
         desk.edits.run("set_display_resolution", {"width": chosen[0], "height": chosen[1]})
     _running_row(running.size(status))

@@ -19,13 +19,13 @@ def scene_panel(desk: Desk, project: Project) -> None:
             ("Scene", desk.look.scene_path, "Preview object"),
             ("Environment", desk.look.environment_path, "Procedural sky"),
         ):
-            widgets.readout(name, Path(path).name or otherwise, theme.TEXT if path else theme.MUTED, full=path)
+            widgets.readout(name, Path(path).name or otherwise, theme.TEXT if path else theme.MUTED, path=path)
         if widgets.button("Open Scene…", width=widgets.share(1)):
             project.choose("scene")
     if widgets.section("Contents"):
         for name in ("triangles", "vertices", "meshes", "materials", "textures"):
             widgets.readout(name.title(), f"{summary[name]:,}")
-        widgets.readout("Emissive Triangles", f"{summary['emissiveTriangleLights']:,}")
+        widgets.readout("Emissive", f"{summary['emissiveTriangleLights']:,} triangles")
         sides = (f"{high - low:.3g}" for low, high in zip(*scene.geometry.bounds, strict=True))
         widgets.readout("Size", " \u00d7 ".join(sides))
         widgets.readout("Unit", f"{scene.meters_per_unit:g} m")

@@ -13,40 +13,51 @@ from lookdevpt.scene.model import Image, LobeSlot, Slot, SourceMaterial
 
 
 def texture_slots(desk: Desk, index: int) -> None:
-    material = desk.look.materials[index]
-    source = desk.assets.scene.materials[index if material.textures_from is None else material.textures_from]
     for slot in Slot:
         with widgets.scope(SLOT_KEYS[slot]):
-            _slot(desk, index, slot, material.texture_overrides[slot], source)
+            _slot(desk, index, slot)
     for lobe in LobeSlot:
-        if texture := source.textures.get(lobe):
+        if texture := _source(desk, index).textures.get(lobe):
             _described(desk, lobe.name.replace("_", " ").title(), texture.image, texture.image.source)
             widgets.line("From the scene's file", theme.MUTED)
             imgui.end_group()
             imgui.separator()
 
 
-def _slot(desk: Desk, index: int, slot: Slot, override: str | None, source: SourceMaterial) -> None:
+def _source(desk: Desk, index: int) -> SourceMaterial:
+    other = desk.look.materials[index].textures_from
+    return desk.assets.scene.materials[index if other is None else other]
+
+
+def image_in(desk: Desk, index: int, slot: Slot) -> tuple[Image | None, str]:
+    """What a slot shows, and its path. A path with no image is a missing file."""
+    override, source = desk.look.materials[index].texture_overrides[slot], _source(desk, index)
     if override is not None:
-        image, path = desk.assets.override_images.get(override), override
-    elif texture := source.textures.get(slot):
-        image, path = texture.image, texture.image.source
-    else:
-        image, path = None, source.missing_textures.get(slot, "")
+        return desk.assets.override_images.get(override), override
+    if texture := source.textures.get(slot):
+        return texture.image, texture.image.source
+    return None, source.missing_textures.get(slot, "")
+
+
+def _slot(desk: Desk, index: int, slot: Slot) -> None:
+    image, path = image_in(desk, index, slot)
+    override = desk.look.materials[index].texture_overrides[slot]
 
     def assign(**arguments: object) -> None:
         desk.edits.run("set_material_texture", {"index": index, "slot": SLOT_KEYS[slot], **arguments})
 
     imgui.begin_group()
     _described(desk, SLOT_LABELS[slot], image, path)
-    if widgets.icon_button(icons.ICON_FA_FOLDER_OPEN, f"Open {slot}", "Choose an image, or drop one on this slot."):
+    if widgets.icon_button(
+        icons.ICON_FA_FOLDER_OPEN, f"Open {slot.name}", "Choose an image, or drop one on this slot."
+    ):
         desk.dialogs.open(f"Open {SLOT_LABELS[slot]} Texture", IMAGE_SUFFIXES, lambda chosen: assign(path=chosen))
     imgui.same_line()
-    if widgets.icon_button(icons.ICON_FA_XMARK, f"Clear {slot}", "Use no texture.", enabled=bool(path)):
+    if widgets.icon_button(icons.ICON_FA_XMARK, f"Clear {slot.name}", "Use no texture.", enabled=bool(path)):
         assign(clear=True)
     imgui.same_line()
     about = "Go back to the texture in the scene's file."
-    if widgets.icon_button(icons.ICON_FA_ROTATE_LEFT, f"Restore {slot}", about, enabled=override is not None):
+    if widgets.icon_button(icons.ICON_FA_ROTATE_LEFT, f"Restore {slot.name}", about, enabled=override is not None):
         assign(resetToSource=True)
     if image:
         imgui.same_line()
@@ -78,6 +89,6 @@ def _described(desk: Desk, title: str, image: Image | None, path: str) -> None:
     imgui.begin_group()
     widgets.heading(title)
     if path and not image:
-        widgets.line(f"Missing: {Path(path).name}", theme.ERROR, full=path)
+        widgets.line(f"Missing: {Path(path).name}", theme.ERROR, path=path)
     else:
-        widgets.line(Path(path).name or "No texture", theme.LABEL if path else theme.MUTED, full=path)
+        widgets.line(Path(path).name or "No texture", theme.LABEL if path else theme.MUTED, path=path)

@@ -16,9 +16,9 @@ class Texture:
         self._set(GL.GL_TEXTURE_WRAP_S, GL.GL_CLAMP_TO_EDGE)
         self._set(GL.GL_TEXTURE_WRAP_T, GL.GL_CLAMP_TO_EDGE)
         if pixels is not None:
-            self.show(pixels)
+            self.show(pixels, 0)
 
-    def show(self, pixels: NDArray[np.uint8], shown_width: float = np.inf) -> None:
+    def show(self, pixels: NDArray[np.uint8], shown_width: float) -> None:
         """Uploads (height, width, 4) pixels unless they are the last ones. Alpha is dropped."""
         height, width = pixels.shape[:2]
         # Bilinear filtering skips texels, and so shimmers, once a picture is shrunk to less than half.

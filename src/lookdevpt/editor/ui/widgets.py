@@ -1,12 +1,16 @@
 """Text, rows and buttons in the editor's style. Sizes are in ems, so that they follow the screen's density."""
 
+from bisect import bisect
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from imgui_bundle import ImVec2, ImVec4, imgui
 
 from lookdevpt.editor.ui import fonts, theme
+from lookdevpt.editor.ui.textures import Texture
 from lookdevpt.look.wording import printable
+
+LABEL_SHARE = 0.54
 
 _LONGEST_TEXT = 2000
 _WIDEST_LABEL = 12.0
@@ -43,26 +47,25 @@ def heading(words: str, color: ImVec4 = theme.TEXT) -> None:
         text(words, color)
 
 
-def shortened(words: str, width: float) -> str:
+def shortened(words: str, width: float, *, keep_end: bool = False) -> str:
+    """File names keep their ends, where they differ."""
     words = plain(words)
     if imgui.calc_text_size(words).x <= width:
         return words
-    fitting, too_many = 0, len(words)
-    while too_many - fitting > 1:
-        middle = (fitting + too_many) // 2
-        if imgui.calc_text_size(words[:middle] + "…").x <= width:
-            fitting = middle
-        else:
-            too_many = middle
-    return words[:fitting].rstrip() + "…"
+
+    def cut(kept: int) -> str:
+        end = 2 * kept // 3 if keep_end else 0
+        return f"{words[: kept - end].rstrip()}…{words[len(words) - end :]}"
+
+    return cut(max(bisect(range(len(words)), width, key=lambda kept: imgui.calc_text_size(cut(kept)).x) - 1, 0))
 
 
-def line(words: str, color: ImVec4 = theme.TEXT, *, width: float | None = None, full: str = "") -> None:
-    """One line that fits. What was cut off, or `full`, is its tooltip."""
-    shown = shortened(words, imgui.get_content_region_avail().x if width is None else width)
+def line(words: str, color: ImVec4 = theme.TEXT, *, width: float | None = None, path: str = "") -> None:
+    """One line that fits. What was cut off, or the path of the file that it names, is its tooltip."""
+    shown = shortened(words, imgui.get_content_region_avail().x if width is None else width, keep_end=bool(path))
     text(shown, color)
-    if full or shown != words:
-        tooltip(full or words)
+    if path or shown != words:
+        tooltip(path or words)
 
 
 def tooltip(first: str, *details: str) -> None:
@@ -80,7 +83,7 @@ def hovered_for_tooltip() -> bool:
     return imgui.is_item_hovered(flags) and not imgui.is_any_item_active()
 
 
-def label(words: str, *, framed: bool = True, may_push: bool = False, share: float = 0.5) -> None:
+def label(words: str, *, framed: bool = True, may_push: bool = False, share: float = LABEL_SHARE) -> None:
     """Starts a row. The next item fills the rest of it, and is pushed right by a long label if it is small."""
     start, width = imgui.get_cursor_pos_x(), min(share * imgui.get_content_region_avail().x, em(_WIDEST_LABEL)) // 1
     if may_push:
@@ -94,9 +97,9 @@ def label(words: str, *, framed: bool = True, may_push: bool = False, share: flo
     imgui.set_next_item_width(-imgui.FLT_MIN)
 
 
-def readout(name: str, value: str, color: ImVec4 = theme.TEXT, *, full: str = "") -> None:
-    label(name, framed=False)
-    line(value, color, full=full)
+def readout(name: str, value: str, color: ImVec4 = theme.TEXT, *, path: str = "", share: float = 0.42) -> None:
+    label(name, framed=False, share=share)
+    line(value, color, path=path)
 
 
 def section(title: str, *, opened: bool = True) -> bool:
@@ -145,6 +148,7 @@ def list_item(
     *,
     aside: str = "",
     swatch: ImVec4 | None = None,
+    texture: Texture | None = None,
     tall: bool = False,
     color: ImVec4 = theme.TEXT,
 ) -> bool:
@@ -156,8 +160,12 @@ def list_item(
     clicked, _ = imgui.selectable(f"##{identity}", selected, 0, ImVec2(0, height))
     draw, left, top = imgui.get_window_draw_list(), corner.x + em(0.2), corner.y + (height - em()) // 2
     if swatch is not None:
-        draw.add_circle_filled(ImVec2(left + em(0.4), corner.y + height / 2), em(0.38), theme.packed(swatch))
-        left += em(1.25)
+        low, high = ImVec2(left, top), ImVec2(left + em(), top + em())
+        if texture:
+            draw.add_image_rounded(texture.ref, low, high, ImVec2(0, 0), ImVec2(1, 1), theme.packed(swatch), em(0.2))
+        else:
+            draw.add_rect_filled(low, high, theme.packed(swatch), em(0.2))
+        left += em(1.45)
     aside = shortened(aside, width / 2)
     right = corner.x + width - imgui.calc_text_size(aside).x - em(0.2)
     shown = shortened(words, right - left - em(0.3))

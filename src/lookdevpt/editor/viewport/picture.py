@@ -33,11 +33,13 @@ class PictureView:
             _toolbar(desk)
         corner, room = imgui.get_cursor_screen_pos(), imgui.get_content_region_avail()
         self.area = Placement(corner, ImVec2(max(room.x, 1), max(room.y, 1)))
+        density = imgui.get_io().display_framebuffer_scale.x
+        desk.viewport_pixels = round(density * room.x), round(density * room.y)
         placement = fitted(corner, room, desk.look.display.aspect)
         if picture := desk.engine.picture():
             height, width = picture.pixels.shape[:2]
             shown = fitted(corner, room, width / height)
-            self._texture.show(picture.pixels, shown.size.x * imgui.get_io().display_framebuffer_scale.x)
+            self._texture.show(picture.pixels, density * shown.size.x)
             imgui.get_window_draw_list().add_image(self._texture.ref, shown.corner, shown.corner + shown.size)
         imgui.invisible_button("picture", self.area.size, _ANY_BUTTON)
         self.steering.steer(desk, placement, clicks_select=True)

@@ -10,7 +10,7 @@ from lookdevpt.editor.ui import theme, widgets
 from lookdevpt.engine.requests import Actor, Request
 
 _UNNOTICED_SECONDS = 0.4
-_SLOW_FIRST_FRAME_SECONDS = 2.0
+_SLOW_FRAME_SECONDS = 2.0
 
 
 class Progress:
@@ -19,7 +19,7 @@ class Progress:
         self._request_seen_at = self._frame_seen_at = time.monotonic()
         self._frame = (-1, True)
 
-    def draw(self, desk: Desk, centre: ImVec2, room: float) -> None:
+    def draw(self, desk: Desk, centre: ImVec2, top_left: ImVec2, room: float) -> None:
         now, request, status = time.monotonic(), desk.engine.activity, desk.snapshot.status
         if request is not self._request:
             self._request, self._request_seen_at = request, now
@@ -41,10 +41,14 @@ class Progress:
                 widgets.note(desk.snapshot.render_error, theme.TEXT)
                 if widgets.button("Try Again"):
                     desk.edits.run("reset_accumulation")
-        elif status.frame_number == 0 or waited > max(_SLOW_FIRST_FRAME_SECONDS, usual):
+        elif status.frame_number == 0:
             with widgets.card("progress", centre, ImVec2(0.5, 0.5), width):
-                widgets.heading(f"Preparing the picture  ·  {waited:.0f} s")
-                widgets.note("A new scene, size or mode needs kernels of its own. You can go on editing.")
+                widgets.heading(f"Preparing the first picture  ·  {waited:.0f} s")
+                widgets.note("Kernels are compiled once, and kept for later runs. You can edit meanwhile.")
+                _bar(None)
+        elif waited > max(_SLOW_FRAME_SECONDS, usual):
+            with widgets.card("slow frame", top_left, ImVec2(0, 0), widgets.em(13)):
+                widgets.text(f"Compiling or tracing  ·  {waited:.0f} s", theme.LABEL)
                 _bar(None)
 
 

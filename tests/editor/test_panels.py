@@ -1,0 +1,130 @@
+"""Edits made with the pointer reach get_state, and an agent's edits reach the widgets."""
+
+import json
+import shutil
+import subprocess
+
+import pytest
+from PIL import Image
+
+from lookdevpt.look.look import Look
+from lookdevpt.look.materials import Material
+from lookdevpt.look.quality import RayBudget
+from lookdevpt.look.section import Group
+
+
+def material(ui, index=0):
+    return ui.mcp.data("list_materials")["materials"][index]
+
+
+def test_a_dragged_slider_reaches_the_state_and_the_picture(ui):
+    ui.drag("exposure", -30)
+    assert ui.until(lambda: ui.state["view"]["exposure"]) < -1
+
+    ui.drag("roughness", 200)
+    ui.until(lambda: material(ui)["roughness"] == 1)
+    centre = ui.point_at("picture")
+    ui.until(lambda: ui.screenshot().getpixel(centre)[0] == 255)  # the fake renderer's red is that roughness
+
+
+def test_an_agents_edit_reaches_the_widget_and_the_title(ui):
+    ui.until(lambda: ui.seen["title"] == "look - lookdevpt")
+    ui.mcp.data("set_lighting", {"intensity": 12.5})
+    ui.until(lambda: ui.item("intensity")["value"] == 12.5)
+    assert ui.seen["title"] == "look* - lookdevpt"
+
+
+def test_a_typed_number_is_exact_or_else_clamped_with_a_note(ui):
+    ui.fill("intensity", "0.3")
+    ui.until(lambda: ui.state["lighting"]["intensity"] == 0.3)
+    ui.fill("intensity", "500")
+    ui.shows("was clamped to 100")
+    assert ui.state["lighting"]["intensity"] == 100
+    ui.click("intensity", button=3)
+    ui.click("Reset")
+    ui.until(lambda: ui.state["lighting"]["intensity"] == 4)
+
+
+def test_a_refusal_is_shown_and_the_widget_goes_back(ui):
+    ui.fill("staticBounces", "999")
+    ui.shows("staticBounces must be")
+    assert ui.item("staticBounces")["value"] == ui.state["pathTracing"]["maxBounces"] == 4
+    ui.click("Dismiss 0")
+    ui.until(lambda: "staticBounces must be" not in ui.text)
+
+
+def test_a_tooltip_is_the_settings_description(ui):
+    ui.point_at("metallic")
+    ui.shows(Material.settings()["metallic"].about)
+
+
+def test_what_runs_is_shown_beside_what_was_asked_for(ui):
+    ui.click("Denoise tab")
+    ui.click("backend")
+    ui.click("NRD REBLUR")
+    ui.shows("NRD is not part of this renderer")
+    assert ui.state["denoise"]["backend"] == "nrd_reblur"
+    ui.click("Path Tracing tab")
+
+
+def test_materials_are_searched_and_selected(ui):
+    ui.fill("search", "FLO")
+    ui.until(lambda: not ui.find("material 0"))
+    ui.click("material 3")
+    ui.until(lambda: ui.state["view"]["selectedMaterial"] == 3)
+    ui.fill("search", " ")
+    ui.item("material 0")
+
+
+def test_variants_and_presets(ui):
+    ui.click("Variants")
+    ui.fill("variant name", "as it was##1 %s")
+    ui.shows("as it was##1 %s")
+    before = material(ui)
+    ui.click("Presets")
+    ui.click("preset 2")
+    ui.until(lambda: material(ui)["metallic"] == 1)
+    ui.fill("preset name", "Mine")
+    ui.item("preset 4")
+    ui.click("Variants")
+    ui.click("variant 0")
+    ui.until(lambda: material(ui) == before)
+    ui.click("Properties")
+
+
+def test_a_texture_is_dropped_on_its_slot(ui, tmp_path):
+    Image.new("RGB", (24, 8), "blue").save(tmp_path / "bumps.PNG")
+    ui.click("Textures")
+    ui.point_at("Open NORMAL")
+    ui.order("drop", str(tmp_path / "bumps.PNG"))
+    ui.shows("24 \u00d7 8")
+    assert material(ui)["textures"][1]["path"].endswith("bumps.PNG")
+    ui.click("Restore NORMAL")
+    ui.until(lambda: not material(ui)["textures"][1]["overrideEnabled"])
+    ui.click("Properties")
+
+
+def test_japanese_names_have_glyphs(ui):
+    if not (shutil.which("fc-list") and subprocess.check_output(["fc-list", ":lang=ja"])):
+        pytest.skip("this system has no Japanese font")
+    ui.mcp.data("save_material_variant", {"index": 0, "variant": "金属\x1b"})
+    ui.click("Variants")
+    ui.shows("金属\\x1b")
+    assert ui.seen["japanese"]
+    ui.click("Properties")
+
+
+def test_every_declared_setting_has_a_widget(launch, private_home, tmp_path):
+    Image.new("RGB", (8, 4)).save(tmp_path / "sky.png")
+    (private_home / "editor.json").write_text(json.dumps({"interfaceScale": 0.5}))
+    drawn = set()
+    with launch("--environment", str(tmp_path / "sky.png")) as ui:
+        ui.order("unfold")
+        for panel in ("Material", "Lighting", "Camera", "Viewport", "Path Tracing", "ReSTIR", "Denoise", "Diagnostics"):
+            ui.click(f"{panel} tab")
+            ui.next_frame()
+            drawn |= {item["name"].split(" ")[0] for item in ui.seen["items"]}
+    sections = [Material, RayBudget, *(each.section for each in Look.settings().values() if isinstance(each, Group))]
+    declared = {key for section in sections for key, each in section.settable().items() if each.widget != "none"}
+    assert declared - drawn == {"width", "height"}  # which share the field called "size"
+    assert "size" in drawn

@@ -1,0 +1,71 @@
+"""Approvals and the token, by clicks."""
+
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+
+import pytest
+
+
+def choose_access(ui, words):
+    ui.click("access")
+    ui.click(words)
+    ui.until(lambda: ui.item("access")["value"] == words)
+
+
+@pytest.fixture
+def agent(ui):
+    """Calls a tool without waiting for it, while changes need approval."""
+    choose_access(ui, "Ask before changes")
+    with ThreadPoolExecutor() as pool:
+        yield lambda tool, **arguments: pool.submit(ui.mcp.call, tool, arguments)
+    ui.click("MCP Server tab")
+    choose_access(ui, "Allow changes")
+
+
+def test_a_mutation_waits_and_is_approved_by_a_click(ui, agent):
+    call = agent("set_lighting", intensity=7.25)
+    ui.shows("7.25")
+    assert "intensity" in ui.text
+    assert not call.done()
+    assert ui.state["lighting"]["intensity"] == 4
+    ui.click("Approve", "MCP Server")
+    assert "isError" not in call.result(60)
+    assert ui.state["lighting"]["intensity"] == 7.25
+
+
+def test_a_mutation_is_noticed_and_rejected_while_the_panel_is_hidden(ui, agent):
+    ui.click("Diagnostics tab")
+    call = agent("set_lighting", intensity=7.25)
+    ui.shows("1 waiting for approval")
+    assert ui.seen["title"].startswith("(1 to approve)")
+    ui.click("Reject", "approval")
+    assert "rejected" in call.result(60)["content"][0]["text"]
+    assert ui.state["lighting"]["intensity"] == 4
+
+
+def test_the_persons_own_edits_need_no_approval(ui, agent):
+    ui.click("sunNEE")
+    ui.until(lambda: ui.state["lighting"]["sunNEE"] is False)
+
+
+def test_a_regenerated_token_locks_out_the_old_one(ui):
+    old = replace(ui.mcp)
+    ui.click("Regenerate")
+    ui.click("Replace the Token")
+    ui.shows("The token is new.")
+    ui.click("Copy")
+    ui.mcp.token = ui.until(lambda: ui.seen["clipboard"])
+    assert old.modern("tools/list").status == 401
+    assert ui.mcp.modern("tools/list").status == 200
+    ui.shows("401")
+    assert ui.mcp.token not in str([ui.seen["texts"], ui.seen["items"]])
+
+
+def test_the_server_stops_and_starts(ui):
+    ui.click("Stop")
+    ui.item("Start")
+    with pytest.raises(ConnectionRefusedError):
+        ui.mcp.data("get_state")
+    ui.click("Start")
+    ui.item("Stop")
+    assert ui.mcp.data("get_stats")["mcp"]["running"]
