@@ -93,7 +93,7 @@ class Denoise(Section):
     depth_sigma: Annotated[float, Number("The same for relative depth.", 0.002, 0.1)] = 0.02
     luminance_sigma: Annotated[float, Number("The same for brightness, relative to the noise.", 0.1, 8)] = 1.5
     albedo_sigma: Annotated[float, Number("The same for surface colour.", 0.05, 1)] = 0.35
-    strength: Annotated[float, Number("Blends from the unfiltered picture to the filtered one.", 0, 1)] = 0.85
+    strength: Annotated[float, Number("Scales all spatial filtering: 0 leaves the noise.", 0, 1)] = 0.85
     spatial_iterations: Annotated[
         int, Integer("Deprecated name for atrousPasses, which wins if both are given.", 0, 4, widget="none")
     ] = 2

@@ -15,7 +15,7 @@ from lookdevpt.render.device import Device
 from lookdevpt.render.display import build_grade, read_pixels
 from lookdevpt.render.frame.budget import RayBudget
 from lookdevpt.render.frame.debug_views import LIGHT_VIEWS, frames_to_average
-from lookdevpt.render.frame.edits import Edit, edit_between, revised
+from lookdevpt.render.frame.edits import Edit, edit_between
 from lookdevpt.render.frame.history import History
 from lookdevpt.render.frame.job import Job
 from lookdevpt.render.frame.launch import Launcher, Steps
@@ -25,7 +25,7 @@ from lookdevpt.render.frame.pipeline import Frame, draw_frame
 from lookdevpt.render.frame.plan import expected_status, passes_for
 from lookdevpt.render.grid import whole
 from lookdevpt.render.kernel import recording_count
-from lookdevpt.render.status import FrameStatus, Revisions
+from lookdevpt.render.status import FrameStatus
 from lookdevpt.render.world.world import World, WorldBuilder
 from lookdevpt.scene.model import Assets
 
@@ -49,7 +49,6 @@ class Renderer:
         self._status: FrameStatus | None = None
         self._history = History()
         self._pending = Change.NONE
-        self._revisions = Revisions()
         self._frames_since_motion = _SETTLED_AFTER_EDIT
         self._steps: Steps[None] | None = None
         self._last: tuple[Job, Frame, Launcher] | None = None
@@ -74,7 +73,6 @@ class Renderer:
             return
         cleared = cleared_domains(change) | edit.also_clears
         self._pending |= change
-        self._revisions = revised(self._revisions, change)
         self._restart(cleared)
         if Change.CAMERA_MOTION in change and Domain.SURFACE not in cleared:
             self._frames_since_motion = 0
@@ -111,7 +109,6 @@ class Renderer:
             frame_number=self._status.frame_number,
             accumulated_frames=frames,
             accumulated_samples=frames * self.look.quality.ray_budget.static_base_spp,
-            revisions=self._revisions,
             budget=self._budget.status,
             emissive_triangles=self.builder.emissive_triangles,
             frame_memory_bytes=self._status.frame_memory_bytes,
@@ -226,7 +223,6 @@ class Renderer:
             valid_domains=int(valid),
             camera_cut=bool(self._pending & _CUTS),
             camera_motion=moved,
-            revisions=self._revisions,
             samples_per_frame=work.samples,
             bounces=work.bounces,
             secondary_rate=0.5 if work.half_rate else 1.0,

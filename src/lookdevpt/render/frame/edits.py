@@ -1,23 +1,13 @@
 """What an edit means for the frames that follow it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from lookdevpt.look.changes import Change, Domain, changes_between
 from lookdevpt.look.look import Look
 from lookdevpt.render.device import Device
 from lookdevpt.render.frame.plan import passes_for
-from lookdevpt.render.status import Revisions
 from lookdevpt.scene.model import Assets
 
-_REVISED_BY = {
-    "scene": Change.GEOMETRY,
-    "geometry": Change.GEOMETRY,
-    "material": Change.MATERIAL,
-    "light": Change.LIGHT,
-    "hdri": Change.HDRI,
-    "backend": Change.BACKEND,
-    "quality_profile": Change.QUALITY_PROFILE,
-}
 _RESTARTS_THE_MEAN = (
     "split_signal_denoise",
     "camera_jitter",
@@ -53,9 +43,3 @@ def edit_between(old: Look, old_assets: Assets, new: Look, assets: Assets, devic
     if passes_for(new, device).denoiser != passes_for(old, device).denoiser:
         clears |= Domain.ACCUMULATION | Domain.DENOISER | Domain.TAA
     return Edit(change, old.denoise != new.denoise, clears)
-
-
-def revised(revisions: Revisions, change: Change) -> Revisions:
-    return replace(
-        revisions, **{name: getattr(revisions, name) + 1 for name, bit in _REVISED_BY.items() if bit in change}
-    )

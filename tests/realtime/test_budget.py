@@ -1,0 +1,54 @@
+import statistics
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from lookdevpt.render.frame.budget import RayBudget
+from tests.support.scenes import cornell_box, edited
+
+LOOK, _ = cornell_box((1280, 720))
+FULL_SIZE_MS = 10.0
+
+
+def drive(budget, milliseconds_a_megapixel, frames, look=LOOK):
+    """Frame times on a machine whose cost follows the pixels, the shading rate and the extra samples."""
+    times = []
+    for _ in range(frames):
+        work = budget.work(look, 0)
+        cost = (0.8 if work.half_rate else 1) * (1.05 if work.most_samples > work.samples else 1)
+        times.append(FULL_SIZE_MS + milliseconds_a_megapixel * cost * work.size[0] * work.size[1] / 1e6)
+        budget.observe(times[-1], FULL_SIZE_MS)
+    return times
+
+
+@given(st.floats(120, 1100), st.booleans())
+def test_the_median_frame_settles_within_a_fifth_of_the_target(speed, is_gpu):
+    assert statistics.median(drive(RayBudget(LOOK, is_gpu), speed, 60)[30:]) == pytest.approx(100, rel=0.2)
+
+
+def test_quality_is_given_up_in_order_and_comes_back():
+    budget, steps = RayBudget(LOOK, is_gpu=True), []
+    for _ in range(5):
+        for _ in range(3):
+            budget.observe(130.0, 0.0)
+        status = budget.status
+        steps.append((status.extra_samples, status.bounce_penalty, status.auto_half_rate, budget.work(LOOK, 0).size[1]))
+    assert steps == [(False, 0, False, 720), (False, 1, False, 720), (False, 2, False, 720), (False, 2, True, 720), (False, 2, True, 612)]
+    drive(budget, 1.0, 300)
+    assert budget.work(LOOK, 0) == RayBudget(LOOK, is_gpu=True).work(LOOK, 0)
+
+
+@pytest.mark.parametrize(("profile", "frames_since_motion"), [("interactive_game", 8), ("reference_still", 0)])
+def test_nothing_is_given_up_at_rest_or_in_a_reference(profile, frames_since_motion):
+    look = edited(LOOK, quality={"quality_profile": profile})
+    budget = RayBudget(look, is_gpu=False)
+    drive(budget, 1e5, 20, look)
+    work = budget.work(look, frames_since_motion)
+    assert (work.size, work.bounces, work.half_rate, work.spatial_reuse) == ((1280, 720), 4, False, True)
+
+
+def test_the_render_scale_stays_at_a_third_or_more():
+    budget = RayBudget(LOOK, is_gpu=False)
+    drive(budget, 1e5, 20)
+    assert budget.work(LOOK, 0).size == (432, 240)
