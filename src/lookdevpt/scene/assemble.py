@@ -10,9 +10,10 @@ from lookdevpt.scene.mesh import MAX_COORDINATE, MeshPart, completed, in_range, 
 from lookdevpt.scene.model import Geometry
 from lookdevpt.scene.reading import UnreadableError
 
-__all__ = ["MAX_TRIANGLES", "MeshPart", "assemble", "check_triangle_count"]
+__all__ = ["MAX_INSTANCES", "MAX_TRIANGLES", "MeshPart", "assemble", "check_triangle_count"]
 
 MAX_TRIANGLES = 64_000_000  # after instancing; importers check it before they decode anything
+MAX_INSTANCES = 8_000_000
 
 _BATCH_VERTICES = 1 << 18  # bounds the temporary arrays when a part has many instances
 

@@ -27,7 +27,7 @@ def load_environment(path: str | Path) -> EnvironmentMap:
         file = locate(path, IMAGE_SUFFIXES)
         with open_image(file, precise=True) as image:
             values = image.read()[..., :3]
-        rgb = values / np.float32(255) if values.dtype == np.uint8 else np.ascontiguousarray(values)
+        rgb = np.divide(values, 255 if values.dtype == np.uint8 else 1, dtype=np.float32)
         return EnvironmentMap(str(file), _usable_radiance(rgb if image.linear else srgb_to_linear(rgb)))
 
 
@@ -61,6 +61,6 @@ def linear_to_srgb(values: Floats) -> Floats:
 def _usable_radiance(values: Floats) -> NDArray[np.float32]:
     rgb = np.asarray(values, np.float32)
     # A sun that overflowed a half float is still the brightest thing in the map.
-    brightest = np.max(rgb, where=np.isfinite(rgb), initial=0.0)
+    brightest = float(np.max(rgb, where=np.isfinite(rgb), initial=0.0))
     np.nan_to_num(rgb, copy=False, nan=0.0, posinf=brightest, neginf=0.0)
     return np.clip(rgb, 0.0, MAX_RADIANCE, out=rgb)

@@ -2,24 +2,22 @@
 
 import os
 import pickle
+import pkgutil
 import subprocess
 import sys
-from collections.abc import Callable
 from contextlib import suppress
-from typing import Any, TypeVar
+from typing import Any
 
 from lookdevpt.scene.reading import UnreadableError, quoted
 from lookdevpt.storage import describe_error
-
-T = TypeVar("T")
 
 _START = "import sys; sys.path[:] = sys.argv[1:]; from lookdevpt.scene.isolated import serve; serve()"
 _BASE_SECONDS, _BYTES_A_SECOND = 120, 200_000
 _BASE_MEMORY, _MEMORY_A_BYTE = 2 * 2**30, 500
 
 
-def run_isolated(parser: str, function: Callable[..., T], *arguments: Any, input_bytes: int | None) -> T:
-    """The result of a module-level function. `input_bytes`, if it can be known, bounds the time and the memory."""
+def run_isolated(parser: str, function: str, *arguments: Any, input_bytes: int | None) -> Any:
+    """The result of "module:function". `input_bytes`, if it can be known, bounds the time and the memory."""
     seconds = None if input_bytes is None else _BASE_SECONDS + input_bytes // _BYTES_A_SECOND
     memory = None if input_bytes is None else _BASE_MEMORY + input_bytes * _MEMORY_A_BYTE
     try:
@@ -53,7 +51,7 @@ def serve() -> None:
             resource.setrlimit(resource.RLIMIT_DATA, (memory, memory))
     problem = result = None
     try:
-        result = function(*arguments)
+        result = pkgutil.resolve_name(function)(*arguments)
     except (UnreadableError, OSError) as error:
         problem = describe_error(error)
     except MemoryError:

@@ -35,7 +35,7 @@ def decode_meshopt(content: memoryview, layout: Meshopt, view: int) -> memoryvie
 def decode_draco(streams: Sequence[bytes]) -> list[DracoMesh]:
     if not streams:
         return []
-    return run_isolated("Draco", _decode_draco, streams, input_bytes=sum(map(len, streams)))
+    return run_isolated("Draco", f"{__name__}:_decode_draco", streams, input_bytes=sum(map(len, streams)))
 
 
 def _decode_draco(streams: Sequence[bytes]) -> list[DracoMesh]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from lookdevpt.scene.assemble import check_triangle_count
+from lookdevpt.scene.assemble import MAX_INSTANCES, check_triangle_count
 from lookdevpt.scene.audit import Audit
 from lookdevpt.scene.frames import Floats, Indices
 from lookdevpt.scene.gltf.accessors import Accessors
@@ -21,7 +21,6 @@ from lookdevpt.scene.mesh import MeshPart, used_vertices
 from lookdevpt.scene.reading import UnreadableError
 
 MAX_PARTS = 250_000  # primitives, once for each pose that they are shown in
-MAX_INSTANCES = 8_000_000
 
 _TRIANGLES, _STRIP = 4, 5  # modes below these are points and lines, and the one above is a fan
 

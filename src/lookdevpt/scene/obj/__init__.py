@@ -1,0 +1,1 @@
+"""The Wavefront OBJ and MTL importer."""

@@ -1,0 +1,1 @@
+"""The USD and USDZ importer, which needs the `usd` extra."""

@@ -1,0 +1,196 @@
+"""Reads a USD stage at its first frame. Runs in a child process."""
+
+import math
+from collections import defaultdict
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from pxr import Gf, Tf, Usd, UsdGeom, UsdLux, UsdShade
+
+from lookdevpt.scene.assemble import MAX_INSTANCES, check_triangle_count
+from lookdevpt.scene.frames import Floats
+from lookdevpt.scene.model import SourceLight
+from lookdevpt.scene.placement import TO_LEFT_HANDED
+from lookdevpt.scene.polygons import to_parts
+from lookdevpt.scene.reading import UnreadableError, quoted
+from lookdevpt.scene.usd.records import UsdMaterial, UsdScene
+from lookdevpt.scene.usd.shading import read_material
+from lookdevpt.scene.usd.shapes import SHAPES, MeshReader, shape_polygons
+
+MAX_PRIMS = 2_000_000  # after instancing
+
+_Z_UP_TO_Y_UP = np.array([[1.0, 0, 0, 0], [0, 0, 1, 0], [0, -1, 0, 0], [0, 0, 0, 1]])
+_MOST_NESTED_INSTANCERS = 16
+_DEFAULT_MATERIAL = UsdMaterial("DefaultMaterial", {"diffuseColor": (0.5, 0.5, 0.5)})
+
+
+def parse_usd(path: Path) -> UsdScene:
+    try:
+        stage = Usd.Stage.Open(str(path))
+    except Tf.ErrorException as error:
+        cause = " ".join(str(error.args[0].commentary).split())
+        raise UnreadableError(f"it is damaged or truncated, or is not USD ({quoted(cause)})") from error
+    return _Parser(stage).parse()
+
+
+class _Parser:
+    def __init__(self, stage: Any) -> None:
+        self._stage = stage
+        animated = stage.HasAuthoredTimeCodeRange()
+        self._time = Usd.TimeCode(stage.GetStartTimeCode()) if animated else Usd.TimeCode.EarliestTime()
+        self._transforms = UsdGeom.XformCache(self._time)
+        layers = [layer.realPath for layer in stage.GetUsedLayers() if Path(layer.realPath).is_file()]
+        self._result = UsdScene(UsdGeom.GetStageMetersPerUnit(stage), layers)
+        self._material_indices: dict[object, int] = {}
+        self._groups: dict[object, list[tuple[Any, Floats]]] = defaultdict(list)
+        self._prim_count = self._instance_count = 0
+
+    def parse(self) -> UsdScene:
+        stage, result = self._stage, self._result
+        result.ignored += [f"Part of the stage is missing: {quoted(str(e))}." for e in stage.GetCompositionErrors()]
+        upright = _Z_UP_TO_Y_UP if UsdGeom.GetStageUpAxis(stage) == "Z" else np.eye(4)
+        self._walk(stage.GetPseudoRoot(), (TO_LEFT_HANDED @ upright)[None], 0)
+        triangles = 0
+        for members in self._groups.values():
+            first = len(result.parts)
+            self._add_shape(members[0][0], np.concatenate([transforms for _, transforms in members]))
+            triangles += sum(len(part.triangles) * part.instance_count for part in result.parts[first:])
+            check_triangle_count(triangles)
+        result.ignored = list(dict.fromkeys(result.ignored))
+        return result
+
+    def _walk(self, root: Any, placements: Floats, depth: int) -> None:
+        """`placements` take the stage's space to the world, once for each instance of what is under `root`."""
+        predicate = Usd.PrimIsActive & Usd.PrimIsLoaded & ~Usd.PrimIsAbstract
+        # The prototypes of a point instancer may lie under an "over".
+        prims = iter(Usd.PrimRange(root, Usd.TraverseInstanceProxies(predicate if depth else Usd.PrimDefaultPredicate)))
+        for prim in prims:
+            self._prim_count += 1
+            if self._prim_count > MAX_PRIMS:
+                raise UnreadableError(f"it has more than {MAX_PRIMS:,} prims after instancing, which is the limit")
+            if not prim.IsA(UsdGeom.Imageable):
+                continue
+            imageable = UsdGeom.Imageable(prim)
+            hidden = imageable.GetVisibilityAttr().Get(self._time) == "invisible"
+            if hidden or imageable.GetPurposeAttr().Get() in ("guide", "proxy"):
+                prims.PruneChildren()
+            elif prim.IsA(UsdGeom.PointInstancer):
+                prims.PruneChildren()
+                self._scatter(prim, placements @ self._to_stage(prim), depth)
+            else:
+                self._visit(prim, placements)
+
+    def _visit(self, prim: Any, placements: Floats) -> None:
+        kind = prim.GetTypeName()
+        if kind == "Mesh" or kind in SHAPES:
+            shared = prim.GetPrimInPrototype() if prim.IsInstanceProxy() else prim
+            materials = [self._material_index(part) for part in (prim, *_subsets(prim))]
+            self._count_instances(len(placements))
+            self._groups[shared.GetPath(), *materials].append((prim, placements @ self._to_stage(prim)))
+        elif kind == "Camera":
+            camera = UsdGeom.Camera(prim).GetCamera(self._time)
+            perspective = camera.projection == Gf.Camera.Perspective
+            fov = math.radians(camera.GetFieldOfView(Gf.Camera.FOVVertical)) if perspective else None
+            self._result.cameras.append((prim.GetName(), placements[0] @ self._to_stage(prim), fov))
+        elif kind in ("DistantLight", "SphereLight"):
+            self._result.lights.append((self._light(prim), placements[0] @ self._to_stage(prim)))
+        elif kind == "Skeleton":
+            self._result.ignored.append("Skeletons are ignored: skinned meshes are shown unposed.")
+        elif prim.IsA(UsdGeom.Gprim) or prim.HasAPI(UsdLux.LightAPI):
+            self._result.ignored.append(f"Prims of the type {quoted(kind)} are skipped.")
+
+    def _scatter(self, prim: Any, placements: Floats, depth: int) -> None:
+        if depth >= _MOST_NESTED_INSTANCERS:
+            raise UnreadableError(f"its point instancers are in a cycle, or nested over {_MOST_NESTED_INSTANCERS} deep")
+        instancer, time = UsdGeom.PointInstancer(prim), self._time
+        choices = np.array(instancer.GetProtoIndicesAttr().Get(time) or [], np.intp)
+        if mask := instancer.ComputeMaskAtTime(time):
+            choices = choices[np.array(mask, bool)]
+        matrices = instancer.ComputeInstanceTransformsAtTime(time, time)
+        if len(matrices) != len(choices):
+            raise UnreadableError(f"the arrays of its point instancer {quoted(str(prim.GetPath()))} do not match")
+        self._count_instances(len(placements) * len(choices), keep=False)
+        for number, path in enumerate(instancer.GetPrototypesRel().GetTargets()):
+            prototype = self._stage.GetPrimAtPath(path)
+            if prototype and (chosen := choices == number).any():
+                # The matrices hold the prototype's own transform, and replace those above it.
+                local = np.asarray(matrices)[chosen].transpose(0, 2, 1) @ np.linalg.pinv(self._to_stage(prototype))
+                self._walk(prototype, (placements[:, None] @ local).reshape(-1, 4, 4), depth + 1)
+
+    def _count_instances(self, count: int, *, keep: bool = True) -> None:
+        if self._instance_count + count > MAX_INSTANCES:
+            raise UnreadableError(f"it has more than {MAX_INSTANCES:,} instances, which is the limit")
+        self._instance_count += count if keep else 0
+
+    def _to_stage(self, prim: Any) -> Floats:
+        return np.array(self._transforms.GetLocalToWorldTransform(prim)).T
+
+    def _material_index(self, prim: Any) -> int:
+        material = UsdShade.MaterialBindingAPI(prim).ComputeBoundMaterial("full")[0]
+        material = material or UsdShade.MaterialBindingAPI(prim).ComputeBoundMaterial("preview")[0]
+        key: object
+        if material:
+            bound = material.GetPrim()
+            key = (bound.GetPrimInPrototype() if bound.IsInstanceProxy() else bound).GetPath()
+        else:
+            shape = prim.GetParent() if prim.IsA(UsdGeom.Subset) else prim
+            colored = UsdGeom.PrimvarsAPI(shape).FindPrimvarWithInheritance("displayColor").HasAuthoredValue()
+            key = "displayColor" if colored else None
+        if key not in self._material_indices:
+            self._material_indices[key] = len(self._result.materials)
+            unbound = UsdMaterial("DisplayColor", color_primvar="displayColor") if key else _DEFAULT_MATERIAL
+            self._result.materials.append(read_material(material, self._result) if material else unbound)
+        return self._material_indices[key]
+
+    def _add_shape(self, prim: Any, transforms: Floats) -> None:
+        own = self._material_index(prim)
+        subsets = [(subset, self._material_index(subset)) for subset in _subsets(prim)]
+        materials = [self._result.materials[index] for index in (*(index for _, index in subsets), own)]
+        color_primvar = next(filter(None, (material.color_primvar for material in materials)), None)
+        if prim.GetTypeName() == "Mesh":
+            reader = MeshReader(prim, self._time)
+            polygons = reader.polygons(max((material.uv_primvars for material in materials), key=len), color_primvar)
+            if reader.is_subdivided():
+                self._result.ignored.append("Subdivision surfaces are shown as their control meshes.")
+        else:
+            polygons = shape_polygons(prim, self._time)
+            primvar = UsdGeom.PrimvarsAPI(prim).FindPrimvarWithInheritance(color_primvar) if color_primvar else None
+            if primvar and (colors := primvar.Get(self._time)):
+                polygons = replace(polygons, colors=np.tile(colors[0], (len(polygons.positions), 1)))
+        face_materials = np.full(len(polygons.sizes), own)
+        for subset, index in subsets:
+            faces = np.array(UsdGeom.Subset(subset).GetIndicesAttr().Get(self._time) or [], np.intp)
+            face_materials[faces[(faces >= 0) & (faces < len(face_materials))]] = index
+        for part in to_parts(polygons, face_materials):
+            colors = part.colors if self._result.materials[part.material].color_primvar else None
+            self._result.parts.append(replace(part, colors=colors, transforms=transforms))
+
+    def _light(self, prim: Any) -> SourceLight:
+        def get(name: str, default: Any = None) -> Any:
+            attribute = prim.GetAttribute(f"inputs:{name}")
+            return attribute.Get(self._time) if attribute else default
+
+        color = np.array(get("color"))
+        if get("enableColorTemperature"):
+            color *= UsdLux.BlackbodyTemperatureAsRgb(get("colorTemperature"))
+        peak = max(color.max(), 1e-30)
+        red, green, blue = (color / peak).tolist()
+        # UsdLux gives radiance, which `normalize` divides by the light's size.
+        radiance = get("intensity") * 2.0 ** min(get("exposure"), 64) * peak
+        if prim.GetTypeName() == "DistantLight":
+            size = math.pi * math.sin(math.radians(get("angle")) / 2) ** 2
+            irradiance = radiance if get("normalize") or not size else radiance * size
+            return SourceLight(prim.GetName(), "directional", color=(red, green, blue), intensity=irradiance)
+        radius = get("radius") * abs(np.linalg.det(self._to_stage(prim))) ** (1 / 3)
+        intensity = radiance / 4 if get("normalize") or not radius else radiance * math.pi * radius**2
+        light = SourceLight(prim.GetName(), "point", color=(red, green, blue), intensity=intensity)
+        cone = prim.GetAttribute("inputs:shaping:cone:angle")
+        if not (cone and cone.HasAuthoredValue() and (outer := math.radians(cone.Get(self._time))) <= math.pi / 2):
+            return light
+        return replace(light, kind="spot", outer_cone=outer, inner_cone=outer * (1 - get("shaping:cone:softness", 0.0)))
+
+
+def _subsets(prim: Any) -> list[Any]:
+    return [subset.GetPrim() for subset in UsdShade.MaterialBindingAPI(prim).GetMaterialBindSubsets()]
