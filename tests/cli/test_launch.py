@@ -8,9 +8,9 @@ import pytest
 
 from lookdevpt.cli.launch import running_engine
 from lookdevpt.engine.autosave import find_recoveries
+from lookdevpt.engine.requests import Actor
 from lookdevpt.errors import LookDevError
 from lookdevpt.scene.image_output import write_hdr
-from tests.support.engines import call
 from tests.support.quad import write_quad
 
 
@@ -87,7 +87,7 @@ def test_a_size_out_of_range_is_refused(opened, size):
 
 def test_recover_opens_the_newest_unsaved_work_and_keeps_one_copy(opened, flags):
     with running_engine(flags("--project", "look.lookdevpt.json")) as engine:
-        call(engine, "set_camera", yaw=2)
+        engine.submit("set_camera", {"yaw": 2}, by=Actor.PERSON).result(60)
     snapshot = opened("--recover", "--scene", "two.gltf")
     assert (names(snapshot), snapshot.look.camera.yaw, snapshot.dirty) == (("one.gltf", "one.hdr"), 2, True)
     assert Path(snapshot.project_path).name == "look.lookdevpt.json"
