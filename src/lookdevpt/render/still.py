@@ -92,10 +92,14 @@ class Still:
     @property
     def sums(self) -> Sums:
         """A copy of the totals so far."""
-        if not self._has_centres:
+        return self.sums_of(tuple(range(CHANNELS)))
+
+    def sums_of(self, columns: tuple[int, ...]) -> Sums:
+        """A copy of those columns alone."""
+        if not self._has_centres and max(columns) >= SUMMED:
             self._values[:, SUMMED:] = depths_and_materials(self._look, self._world)
             self._has_centres = True
-        return Sums(self._totals().values.copy(), self.samples)
+        return Sums(self._totals().values.take(columns, axis=2), self.samples, columns)
 
     @property
     def radiance(self) -> NDArray[np.float32]:

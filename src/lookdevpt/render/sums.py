@@ -1,5 +1,6 @@
 """A picture's running totals, which add up across sample ranges and machines. Needs no device."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,20 +20,28 @@ _COLUMNS = {
     "depth": slice(20, 21),
     "material_id": slice(21, 22),
 }
+_MADE_FROM = {"cutout": ("beauty", "backdrop", "alpha")}
 SUMMED = 20  # the later columns are read at each pixel's centre, since a mean of two depths or ids is neither
 CHANNELS = 22
 
 
+def columns_for(layers: Iterable[str]) -> tuple[int, ...]:
+    """The columns that these LAYERS are made from."""
+    names = {"dropped", *(each for name in layers for each in _MADE_FROM.get(name, (name,)))}
+    return tuple(sorted(column for name in names for column in range(CHANNELS)[_COLUMNS[name]]))
+
+
 @dataclass(frozen=True, eq=False)
 class Sums:
-    values: NDArray[np.float32]  # (height, width, CHANNELS)
+    values: NDArray[np.float32]  # (height, width, len(columns))
     samples: int  # a pixel
+    columns: tuple[int, ...] = tuple(range(CHANNELS))  # fewer where the sums are stored or sent
 
     def __add__(self, other: "Sums") -> "Sums":
         """For disjoint sample ranges of the same Look."""
-        values = self.values.copy()
-        values[..., :SUMMED] += other.values[..., :SUMMED]
-        return Sums(values, self.samples + other.samples)
+        values, summed = self.values.copy(), sum(column < SUMMED for column in self.columns)
+        values[..., :summed] += other.values[..., :summed]
+        return Sums(values, self.samples + other.samples, self.columns)
 
     def layer(self, name: str) -> NDArray[np.float32]:
         """One of LAYERS, as (height, width, channels).
@@ -42,11 +51,15 @@ class Sums:
         """
         if name == "cutout":
             return np.dstack([np.maximum(self.layer("beauty") - self.layer("backdrop"), 0), self.layer("alpha")])
-        columns = _COLUMNS[name]
-        layer = self.values[..., columns] / np.float32(max(self.samples, 1) if columns.start < SUMMED else 1)
+        layer = self._total(name) / np.float32(max(self.samples, 1) if _COLUMNS[name].start < SUMMED else 1)
         return layer.clip(0, 1) if name == "alpha" else layer
 
     @property
     def dropped_samples(self) -> int:
         """How many were not finite, and were counted as black."""
-        return int(self.values[..., _COLUMNS["dropped"]].sum())
+        return int(self._total("dropped").sum())
+
+    def _total(self, name: str) -> NDArray[np.float32]:
+        span = _COLUMNS[name]
+        first = self.columns.index(span.start)
+        return self.values[..., first : first + span.stop - span.start]

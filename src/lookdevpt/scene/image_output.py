@@ -2,11 +2,13 @@
 
 import io
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 import PIL.Image
 from numpy.typing import NDArray
+from PIL.PngImagePlugin import PngInfo
 
 from lookdevpt.errors import LookDevError
 from lookdevpt.scene.reading import quoted
@@ -15,23 +17,25 @@ from lookdevpt.storage import describe_error, write_atomically
 _SIGNATURES = {"png": b"\x89PNG\r\n\x1a\n", "exr": b"\x76\x2f\x31\x01", "hdr": b"#?R"}
 
 
-def encode_png(pixels: NDArray[np.uint8]) -> bytes:
+def encode_png(pixels: NDArray[np.uint8], comment: str = "") -> bytes:
     """Encodes (height, width, 3 or 4) pixels, top row first."""
-    stream = io.BytesIO()
+    stream, texts = io.BytesIO(), PngInfo()
+    if comment:
+        texts.add_text("Comment", comment)
     # Rendered noise barely compresses, so higher levels cost several times the time for a few percent.
-    PIL.Image.fromarray(pixels).save(stream, "PNG", compress_level=3)
+    PIL.Image.fromarray(pixels).save(stream, "PNG", compress_level=3, pnginfo=texts)
     return stream.getvalue()
 
 
-def write_png(path: str | Path, pixels: NDArray[np.uint8]) -> None:
+def write_png(path: str | Path, pixels: NDArray[np.uint8], comment: str = "") -> None:
     check_replaceable(path, "png")
-    write_atomically(path, encode_png(pixels))
+    write_atomically(path, encode_png(pixels, comment))
 
 
-def write_exr(path: str | Path, pixels: NDArray[np.floating]) -> None:
-    """Writes linear (height, width, 3 or 4) values as 32-bit floats, without loss."""
+def write_exr(path: str | Path, pixels: NDArray[np.floating], comment: str = "", channels: Sequence[str] = ()) -> None:
+    """Writes linear values as 32-bit floats, without loss. They are RGB or RGBA unless `channels` names them."""
     check_replaceable(path, "exr")
-    write_atomically(path, _encode_linear(path, pixels, "exr"))
+    write_atomically(path, _encode_linear(path, pixels, "exr", comment, channels))
 
 
 def write_hdr(path: str | Path, pixels: NDArray[np.floating]) -> None:
@@ -57,12 +61,19 @@ def check_replaceable(path: str | Path, kind: str) -> None:
         raise LookDevError(f"Cannot write {quoted(path)}: it exists and is not a picture in {kind.upper()} format.")
 
 
-def _encode_linear(destination: str | Path, pixels: NDArray[np.floating], kind: str) -> bytes:
+def _encode_linear(
+    destination: str | Path, pixels: NDArray[np.floating], kind: str, comment: str = "", names: Sequence[str] = ()
+) -> bytes:
     import OpenImageIO  # slow to import
 
     height, width, channels = pixels.shape
     spec = OpenImageIO.ImageSpec(width, height, channels, "float")
     spec.attribute("compression", "zip")
+    if comment:
+        spec.attribute("ImageDescription", comment)
+    if names:
+        spec.channelnames = tuple(names)
+        spec.alpha_channel = names.index("A") if "A" in names else -1
     # OpenImageIO's Python API writes to paths only.
     with tempfile.TemporaryDirectory(prefix="lookdevpt-") as folder:
         draft = Path(folder, f"picture.{kind}")
