@@ -1,0 +1,1 @@
+"""Spreads a job over a Dask cluster. Only these modules import the optional `distributed` package."""

@@ -1,0 +1,89 @@
+"""From a frame's merged sums to its file: denoising, alpha, layers and tone mapping."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lookdevpt.jobs.spec import JobSpec
+from lookdevpt.jobs.tasks import OnDevice
+from lookdevpt.look.viewing import ColorManagement
+from lookdevpt.render.sums import Sums
+from lookdevpt.scene.image_output import write_exr, write_png
+
+Image = NDArray[np.float32]
+
+_EXR_LAYERS = {"albedo": "RGB", "normal": "XYZ", "depth": "Z", "material_id": "X", "diffuse": "RGB", "specular": "RGB"}
+_ROWS_A_CALL = 512  # of tone mapping, so that a large frame does not hold the device
+
+
+def linear_picture(sums: Sums, *, alpha: bool, denoise: bool) -> Image:
+    """RGB, or RGBA with premultiplied colours."""
+    picture = sums.layer("cutout" if alpha else "beauty")
+    if not denoise:
+        return picture
+    import mitsuba_oidn  # takes host arrays and has its own lock, so any thread may call it
+
+    def cleaned(color: Image, hdr: bool) -> Image:
+        guides = sums.layer("albedo"), sums.layer("normal")
+        return np.asarray(mitsuba_oidn.denoise(np.ascontiguousarray(color), *guides, hdr=hdr))
+
+    color = cleaned(picture[..., :3], hdr=True)
+    if not alpha:
+        return color
+    # Shadows on a catcher lie in alpha, and so does their noise. The filter must not haze what is solid or empty.
+    cover = picture[..., 3:]
+    smooth = cleaned(cover.repeat(3, axis=2), hdr=False).mean(axis=2, keepdims=True).clip(0, 1)
+    solid, empty = _all_around(cover >= 1), _all_around(cover <= 0)
+    return np.dstack([np.where(empty, 0, color), np.where(solid | empty, cover, smooth)])
+
+
+def _all_around(mask: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """Where the mask holds for a pixel and its eight neighbours, as it seldom does by chance."""
+    padded, (height, width) = np.pad(mask, ((1, 1), (1, 1), (0, 0)), "edge"), mask.shape[:2]
+    return np.logical_and.reduce([padded[y : y + height, x : x + width] for y in range(3) for x in range(3)])
+
+
+def picture_writer(
+    path: Path, picture: Image, color: ColorManagement, on_device: OnDevice, comment: str = ""
+) -> Callable[[], None]:
+    """What writes the file, and can be tried again. An EXR holds the linear light, and a PNG what a display shows."""
+    if path.suffix.lower() == ".exr":
+        return partial(write_exr, path, picture, comment)
+    return partial(write_png, path, _displayed(picture, color, on_device), comment)
+
+
+def frame_writer(
+    path: Path, sums: Sums, spec: JobSpec, color: ColorManagement, on_device: OnDevice, comment: str
+) -> Callable[[], None]:
+    picture = linear_picture(sums, alpha=spec.alpha, denoise=spec.denoise)
+    if not spec.layers:
+        return picture_writer(path, picture, color, on_device, comment)
+    planes, names = [picture], list("RGBA"[: picture.shape[2]])
+    for layer, channels in _EXR_LAYERS.items():
+        planes.append(sums.layer(layer))
+        names += [f"{layer}.{channel}" for channel in channels]
+    if spec.denoise:  # what diffuse and specular are parts of
+        planes.append(linear_picture(sums, alpha=spec.alpha, denoise=False)[..., :3])
+        names += [f"noisy.{channel}" for channel in "RGB"]
+    return partial(write_exr, path, np.dstack(planes), comment, names)
+
+
+def _displayed(picture: Image, color: ColorManagement, on_device: OnDevice) -> NDArray[np.uint8]:
+    """RGBA with straight alpha, as PNG has it."""
+
+    def tone_mapped(rows: Image) -> NDArray[np.uint8]:
+        from lookdevpt.render.display import tone_map_image
+
+        return tone_map_image(rows, color)
+
+    linear, cover = picture[..., :3], picture[..., 3:]
+    if cover.size:
+        linear = np.divide(linear, cover, out=np.zeros_like(linear), where=cover > 0)
+    bands = (linear[top : top + _ROWS_A_CALL] for top in range(0, len(linear), _ROWS_A_CALL))
+    pixels = np.concatenate([on_device(partial(tone_mapped, rows)) for rows in bands])
+    if cover.size:
+        pixels[..., 3:] = np.rint(cover * 255)
+    return pixels

@@ -1,0 +1,292 @@
+"""One job from start to end: what is left to render, the merging, the checkpoints and the files."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lookdevpt.actions.workspace import Workspace
+from lookdevpt.errors import LookDevError
+from lookdevpt.jobs.develop import frame_writer
+from lookdevpt.jobs.resume import ResumeFolder, Tally
+from lookdevpt.jobs.spec import JobSpec
+from lookdevpt.jobs.tasks import Backlog, Crew, OnDevice, Part, Task
+from lookdevpt.jobs.turntable import frame_look
+from lookdevpt.jobs.video import VIDEO_FORMATS
+from lookdevpt.scene.images import load_image
+
+log = logging.getLogger(__name__)
+
+CHECKPOINT_SECONDS = 30.0
+_CHECKPOINT_SHARE = 0.05  # of the time, at most: a large frame on a slow disk is saved less often
+_RETRY_SECONDS = 1.0
+
+
+@dataclass(frozen=True)
+class JobStatus:
+    id: int
+    output: str
+    frames: int
+    state: Literal["queued", "running", "done", "cancelled", "failed"] = "queued"
+    message: str = "Waiting for its turn."
+    fraction: float = 0.0
+    frames_done: int = 0
+    seconds: float = 0.0
+    seconds_left: float | None = None
+    latest_file: str = ""  # the picture or video that it wrote last
+    resume_folder: str = ""
+    notes: tuple[str, ...] = ()
+
+    @property
+    def active(self) -> bool:
+        return self.state in ("queued", "running")
+
+
+class _StoppedError(Exception):
+    pass
+
+
+class Job:
+    """`run` takes a thread of its own. Any other may read `status` and call `cancel`."""
+
+    def __init__(
+        self,
+        spec: JobSpec,
+        workspace: Workspace,
+        crew: Crew,
+        on_device: OnDevice,
+        *,
+        job_id: int = 1,
+        on_change: Callable[[JobStatus], None] = lambda status: None,
+    ) -> None:
+        self.spec = spec = spec.resolved(workspace)
+        self.status = JobStatus(job_id, spec.output, len(spec.frames), notes=_caveats(spec, workspace))
+        self.stopping = threading.Event()
+        self._workspace, self._crew, self._on_device, self._on_change = workspace, crew, on_device, on_change
+        self._folder = ResumeFolder(spec, workspace)
+        self._described = False
+        self._tallies: dict[int, Tally] = {}  # of the frames that are begun
+        self._unsaved: set[int] = set()
+        self._finished: set[int] = set()
+        self._dropped = 0
+        self._started = self._safe_at = self._checkpoint_at = 0.0
+        self._first_report: tuple[float, float] | None = None  # its time and fraction: compiling precedes it
+
+    def cancel(self) -> None:
+        self.stopping.set()
+
+    def run(self) -> JobStatus:
+        self._started = self._safe_at = time.monotonic()
+        self._checkpoint_at = self._started + CHECKPOINT_SECONDS
+        try:
+            self._stop_if_asked()
+            self._publish(state="running", message="Preparing.")
+            self._render()
+            if self.spec.is_video:
+                self._persist(self._encode_video)
+            self._folder.remove()
+        except _StoppedError:
+            self._end("cancelled", f"Cancelled. {self._keep_progress()}")
+        except LookDevError as error:
+            self._end("failed", f"{error} {self._keep_progress()}")
+        except Exception as error:
+            log.error("The job failed", exc_info=not isinstance(error, MemoryError))
+            self._end("failed", f"The job failed ({type(error).__name__}: {error}). {self._keep_progress()}")
+        else:
+            if self._dropped:
+                self.note(f"{self._dropped} samples were not finite and were left out.")
+            self._end("done", self._summary(), fraction=1.0)
+        return self.status
+
+    def report(self, unmerged_samples: float, message: str = "") -> None:
+        spec, now = self.spec, time.monotonic()
+        held = unmerged_samples + sum(tally.sums.samples for tally in self._tallies.values())
+        fraction = (len(self._finished) + held / spec.samples) / len(spec.frames)
+        seconds_left = None
+        if self._first_report is None:
+            self._first_report = (now, fraction) if unmerged_samples else None
+        elif fraction > self._first_report[1]:
+            seconds_left = (1 - fraction) * (now - self._first_report[0]) / (fraction - self._first_report[1])
+        if not message and spec.turntable:
+            message = f"Rendering: {len(self._finished)} of {len(spec.frames)} frames are done."
+        message = message or f"Rendering: {int(held)} of {spec.samples} samples."
+        self._publish(fraction=fraction, seconds_left=seconds_left, frames_done=len(self._finished), message=message)
+
+    def note(self, message: str) -> None:
+        if message not in self.status.notes:
+            self._publish(notes=(*self.status.notes, message))
+
+    @property
+    def wants_checkpoint(self) -> bool:
+        return time.monotonic() >= self._checkpoint_at
+
+    def _render(self) -> None:
+        backlog = self._take_stock()
+        for frame in list(self._tallies):
+            self._finish_if_complete(frame)
+        if backlog.samples:
+            with closing(self._crew.render(backlog, self._workspace.assets, self)) as parts:
+                for part in parts:
+                    self._merge(part)
+        if len(self._finished) < len(self.spec.frames):
+            raise _StoppedError
+
+    def _take_stock(self) -> Backlog:
+        spec, folder = self.spec, self._folder
+        others = folder.find()
+        if others and len(spec.frames) == (spec.turntable or 1):  # the slices of a farm expect each other
+            self.note(f"{others[0]} holds an unfinished render with other settings. It was left alone.")
+        if spec.fresh:
+            folder.remove()
+        gaps: list[tuple[int, range]] = []
+        for frame in spec.frames:
+            self._stop_if_asked()
+            if not spec.fresh and folder.has_finished(frame):
+                self._finished.add(frame)
+                continue
+            try:
+                if tally := folder.load(frame):
+                    self._tallies[frame] = tally
+            except LookDevError as error:
+                self.note(f"{error}, so that frame starts over.")
+            missing = self._tallies[frame].gaps(spec.samples) if frame in self._tallies else [range(spec.samples)]
+            gaps += [(frame, samples) for samples in missing]
+        if self._finished or self._tallies:
+            self.note(f"Went on from an earlier run, which had {self._progress()}.")
+        self.report(0, "Preparing.")
+        return Backlog(gaps, self._task)
+
+    def _task(self, frame: int, samples: range) -> Task:
+        spec = self.spec
+        return Task(frame_look(self._workspace.look, spec, frame), spec.bounces, spec.columns, frame, samples)
+
+    def _merge(self, part: Part) -> None:
+        tally, before = Tally.of(part), self._tallies.get(part.frame)
+        self._tallies[part.frame] = before + tally if before else tally
+        self._unsaved.add(part.frame)
+        self._finish_if_complete(part.frame)
+        if self.wants_checkpoint:
+            began = time.monotonic()
+            try:
+                self._checkpoint()
+            except LookDevError as error:
+                self.note(f"{error} Rendering goes on, but until there is room an interruption would lose samples.")
+            now = time.monotonic()
+            self._checkpoint_at = now + max(CHECKPOINT_SECONDS, (now - began) / _CHECKPOINT_SHARE)
+
+    def _finish_if_complete(self, frame: int) -> None:
+        spec, folder, sums = self.spec, self._folder, self._tallies[frame].sums
+        if sums.samples < spec.samples:
+            return
+        if not spec.turntable:
+            self.report(0, "Denoising." if spec.denoise else "Writing.")
+        path, color = folder.picture_of(frame), self._workspace.look.color
+        write = frame_writer(path, sums, spec, color, self._on_device, folder.stamp_of(frame))
+        if len(spec.frames) > 1 or spec.is_video:
+            self._persist(self._describe)
+        self._persist(write)
+        self._dropped += sums.dropped_samples
+        self._finished.add(frame)
+        self._unsaved.discard(frame)
+        del self._tallies[frame]
+        folder.forget(frame)
+        if not self._unsaved:
+            self._safe_at = time.monotonic()
+        self._publish(frames_done=len(self._finished), latest_file=str(path))
+
+    def _describe(self) -> None:
+        if not self._described:
+            self._folder.describe_job()
+            self._described = True
+            self._publish(resume_folder=str(self._folder.path))
+
+    def _checkpoint(self) -> None:
+        for frame in sorted(self._unsaved):
+            self._describe()
+            self._folder.save(frame, self._tallies[frame])
+            self._unsaved.remove(frame)
+        self._safe_at = time.monotonic()
+
+    def _persist(self, write: Callable[[], None]) -> None:
+        """Tries a failing write, as on a full disk, for as long as rendering what is unsaved again would take."""
+        give_up_at = 2 * time.monotonic() - self._safe_at
+        while True:
+            try:
+                return write()
+            except LookDevError as error:
+                if time.monotonic() + _RETRY_SECONDS > give_up_at:
+                    raise
+                self.note(f"{error} The job waits for that to be mended.")
+                self._publish(message=f"{error} Trying again for {give_up_at - time.monotonic():.0f} s.")
+                if self.stopping.wait(_RETRY_SECONDS):
+                    raise
+
+    def _encode_video(self) -> None:
+        spec = self.spec
+
+        def frames() -> Iterator[NDArray[np.uint8]]:
+            for frame in spec.frames:
+                self._stop_if_asked()
+                self._publish(message=f"Encoding frame {frame} of {spec.turntable}.", seconds_left=None)
+                yield load_image(str(self._folder.picture_of(frame))).pixels
+
+        VIDEO_FORMATS[spec.format].write(spec.path, frames(), (spec.width, spec.height), spec.fps, spec.alpha)
+        self._publish(latest_file=spec.output)
+
+    def _stop_if_asked(self) -> None:
+        if self.stopping.is_set():
+            raise _StoppedError
+
+    def _keep_progress(self) -> str:
+        if not (self._finished or self._tallies):
+            return "Nothing was rendered."
+        try:
+            self._describe()
+            self._checkpoint()
+        except LookDevError:
+            return "The latest samples could not be saved; whatever was on disk before is intact."
+        return f"It had {self._progress()}, and goes on from there when it is resumed or started again."
+
+    def _progress(self) -> str:
+        samples = sum(tally.sums.samples for tally in self._tallies.values())
+        if not self.spec.turntable:
+            return f"{samples} of {self.spec.samples} samples"
+        frames = f"{len(self._finished)} of {len(self.spec.frames)} frames"
+        return f"{frames} and {samples} samples more" if samples else frames
+
+    def _summary(self) -> str:
+        spec = self.spec
+        if not self.status.latest_file:
+            return f"Nothing to render: {spec.describe_files()} is up to date."
+        details = [f"{spec.width} x {spec.height}", f"{spec.samples} spp", *["denoised"] * spec.denoise]
+        if spec.turntable:
+            details.insert(0, f"{len(spec.frames)} frame{'s' * (len(spec.frames) > 1)}")
+        seconds = time.monotonic() - self._started
+        return f"Wrote {spec.describe_files()}: {', '.join(details)}, in {seconds:.1f} s on {self._crew.description}."
+
+    def _end(self, state: str, message: str, **fields: Any) -> None:
+        self._tallies.clear()
+        kept = self._folder.in_use and self._described
+        folder = str(self._folder.path) if kept else ""
+        self._publish(state=state, message=message, seconds_left=None, resume_folder=folder, **fields)
+
+    def _publish(self, **fields: Any) -> None:
+        self.status = replace(self.status, seconds=time.monotonic() - self._started, **fields)
+        self._on_change(self.status)
+
+
+def _caveats(spec: JobSpec, workspace: Workspace) -> tuple[str, ...]:
+    look, size, caveats = workspace.look, (spec.width, spec.height), []
+    if look.view.debug_view or look.view.focus_mode != "normal":
+        caveats.append("The debug view and material focus belong to the viewport, so they are not in this picture.")
+    if spec.turntable and spec.turn != "camera" and look.lighting.procedural_area_lights:
+        caveats.append("The three automatic area lights belong to the scene, so they stay with it in the turn.")
+    if spec.is_video and (padded := VIDEO_FORMATS[spec.format].padded(size)) != size:
+        caveats.append("The video is {} x {}, with its edge repeated, since its sides must be even.".format(*padded))
+    return tuple(caveats)

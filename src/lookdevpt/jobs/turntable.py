@@ -1,0 +1,42 @@
+"""The Look of each frame. The scene never moves: an object turns because the camera and the lights go round it."""
+
+import math
+
+from lookdevpt.jobs.spec import JobSpec
+from lookdevpt.look.camera import combined
+from lookdevpt.look.look import Look
+from lookdevpt.scene.model import Vec3
+
+
+def frame_look(look: Look, spec: JobSpec, frame: int) -> Look:
+    """Frame 1 is the Look itself, and the last stops one step short of it, so that the turn loops."""
+    look = look.changed(display=look.display.changed(width=spec.width, height=spec.height))
+    if frame == 1:
+        return look
+    assert spec.pivot is not None
+    angle = math.tau * (frame - 1) / spec.turntable
+    if spec.turn != "lights":
+        position = _orbited(look.camera.position, spec.pivot, angle)
+        look = look.changed(camera=look.camera.changed(position=position, yaw=look.camera.yaw + angle))
+    if spec.turn != "camera":
+        look = _with_lights_turned(look, spec.pivot, angle)
+    # With one seed the noise would stay put while the picture moves, like dirt on the lens.
+    return look.changed(seed=(look.seed + frame - 1) % 2**64)
+
+
+def _with_lights_turned(look: Look, pivot: Vec3, angle: float) -> Look:
+    lighting = look.lighting.changed(
+        direction=_turned(look.lighting.direction, angle),
+        environment_rotation=math.remainder(look.lighting.environment_rotation - angle, math.tau),
+    )
+    return look.changed(lighting=lighting)
+
+
+def _turned(vector: Vec3, angle: float) -> Vec3:
+    """About Y, the way that yaw rises."""
+    x, y, z = vector
+    return x * math.cos(angle) + z * math.sin(angle), y, z * math.cos(angle) - x * math.sin(angle)
+
+
+def _orbited(point: Vec3, pivot: Vec3, angle: float) -> Vec3:
+    return combined(1, pivot, 1, _turned(combined(1, point, -1, pivot), angle))
