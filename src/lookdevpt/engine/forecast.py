@@ -1,18 +1,28 @@
 """The frame status between an edit and the render thread's next report, so that a read after a mutation is true."""
 
-from dataclasses import replace
+from dataclasses import asdict, replace
 
 from lookdevpt.look.history import Change, Domain, cleared_domains
 from lookdevpt.look.look import Look
 from lookdevpt.render.device import Device
-from lookdevpt.render.frame.edits import revised
 from lookdevpt.render.frame.plan import expected_status
-from lookdevpt.render.status import FrameStatus
+from lookdevpt.render.status import FrameStatus, Revisions
+
+_RAISED_BY = {
+    "scene": Change.GEOMETRY,
+    "geometry": Change.GEOMETRY,
+    "material": Change.MATERIAL,
+    "light": Change.LIGHT,
+    "hdri": Change.HDRI,
+    "backend": Change.BACKEND,
+    "quality_profile": Change.QUALITY_PROFILE,
+}
 
 
 def status_after_edit(last: FrameStatus, look: Look, device: Device, change: Change, restart: bool) -> FrameStatus:
     expected = expected_status(look, device)
     cleared = cleared_domains(change) | (Domain.ACCUMULATION if restart else Domain(0))
+    revisions = {name: count + bool(change & _RAISED_BY[name]) for name, count in asdict(last.revisions).items()}
     status = replace(
         last,
         output_size=expected.output_size,
@@ -24,7 +34,7 @@ def status_after_edit(last: FrameStatus, look: Look, device: Device, change: Cha
         jitter_strength=expected.jitter_strength,
         view_note=expected.view_note,
         valid_domains=int(last.valid_domains) & ~int(cleared),
-        revisions=revised(last.revisions, change),
+        revisions=Revisions(**revisions),
     )
     if cleared & Domain.ACCUMULATION:
         return replace(status, accumulated_frames=0, accumulated_samples=0, converged=False)
