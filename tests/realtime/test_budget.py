@@ -34,7 +34,13 @@ def test_quality_is_given_up_in_order_and_comes_back():
             budget.observe(130.0, 0.0)
         status = budget.status
         steps.append((status.extra_samples, status.bounce_penalty, status.auto_half_rate, budget.work(LOOK, 0).size[1]))
-    assert steps == [(False, 0, False, 720), (False, 1, False, 720), (False, 2, False, 720), (False, 2, True, 720), (False, 2, True, 612)]
+    assert steps == [
+        (False, 0, False, 720),
+        (False, 1, False, 720),
+        (False, 2, False, 720),
+        (False, 2, True, 720),
+        (False, 2, True, 612),
+    ]
     drive(budget, 1.0, 300)
     assert budget.work(LOOK, 0) == RayBudget(LOOK, is_gpu=True).work(LOOK, 0)
 

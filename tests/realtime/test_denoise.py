@@ -63,7 +63,7 @@ def test_a_reflection_stays_sharp_and_in_place_while_the_camera_moves():
     mirror = np.s_[30:]
     truth, picture = reference(look, assets)[mirror], arrive(look, assets, step=0.03)[mirror]
     assert truth.max() > 0.8
-    assert np.abs(picture - truth).max() < 0.35
+    assert (np.abs(picture - truth) > 0.2).any(axis=2).sum(axis=1).max() <= 2  # a pixel at each edge
     assert np.abs(picture - truth).mean() < 0.02
 
 

@@ -55,10 +55,11 @@ def test_200_edits_compile_nothing_and_hold_no_more_memory():
         gc.collect()
         return len(dr.whos(as_string=True).splitlines())
 
-    for number in range(8):
-        next_frame(renderer, edit(number))
-    recordings, arrays = recording_count(), held()
     with dr.scoped_set_flag(dr.JitFlag.KernelHistory):
+        for number in range(8):
+            next_frame(renderer, edit(number))
+        recordings, arrays = recording_count(), held()
+        dr.kernel_history_clear()
         for number in range(200):
             next_frame(renderer, edit(number))
         launches = dr.kernel_history([dr.KernelType.JIT])
@@ -99,7 +100,8 @@ def test_frozen_accumulation_holds_the_picture_but_shows_edits():
 
 
 @pytest.mark.parametrize(
-    ("angle", "mode", "cut"), [(0.05, "auto", False), (1.0, "auto", True), (1.0, "preserve", False), (0.05, "reset", True)]
+    ("angle", "mode", "cut"),
+    [(0.05, "auto", False), (1.0, "auto", True), (1.0, "preserve", False), (0.05, "reset", True)],
 )
 def test_camera_cuts(angle, mode, cut):
     look, assets = cornell_box(SIZE)
@@ -116,7 +118,8 @@ def test_camera_cuts(angle, mode, cut):
 def test_a_pass_that_is_off_takes_no_time_or_memory():
     look, assets = cornell_box(SIZE)
     full, bare = (
-        started(unhurried(each, 2), assets) for each in (look, edited(look, quality={"quality_profile": "reference_still"}))
+        started(unhurried(each, 2), assets)
+        for each in (look, edited(look, quality={"quality_profile": "reference_still"}))
     )
     converge(full), converge(bare)
     assert {"restir", "denoise"} <= full.status().timings.keys()
@@ -164,7 +167,8 @@ class TestDebugViews:
         return converge(started(edited(look, denoise={"enabled": False}), assets))
 
     @pytest.mark.parametrize(
-        ("view", "value"), [(1, (0.6, 0.4, 0.2)), (2, (0.5, 1, 0.5)), (4, 0.75), (5, 0.25), (11, 1), (20, 0.5), (45, (0, 1, 0))]
+        ("view", "value"),
+        [(1, (0.6, 0.4, 0.2)), (2, (0.5, 1, 0.5)), (4, 0.75), (5, 0.25), (11, 1), (20, 0.5), (45, (0, 1, 0))],
     )
     def test_data_on_the_floor(self, view, value):
         np.testing.assert_allclose(self.shown(view)[-2, 24], np.broadcast_to(value, 3), atol=0.005)

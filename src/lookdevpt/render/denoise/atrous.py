@@ -7,9 +7,9 @@ takes, so a bright sample is spread rather than lost, and regions keep their mea
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from lookdevpt.render.arrays import Color, Float, Int32, UInt32, dr, luminance, ratio, write_records
+from lookdevpt.render.arrays import Color, Float, Int32, UInt32, dr, ratio, write_records
 from lookdevpt.render.camera import Lens
-from lookdevpt.render.denoise.records import Tap, Tuning
+from lookdevpt.render.denoise.records import Tap, Tuning, mean_square
 from lookdevpt.render.frame.reprojection import falloff
 from lookdevpt.render.grid import Grid
 from lookdevpt.render.kernel import kernel
@@ -58,12 +58,12 @@ class Spread:
     """The weighted mean and variance of a signal around a pixel."""
 
     def __init__(self, color: Color, noise: Float) -> None:
-        self._weight, self._sum, self._squares, self._noise = Float(1), color, dr.square(luminance(color)), noise
+        self._weight, self._sum, self._squares, self._noise = Float(1), color, mean_square(color), noise
 
     def add(self, color: Color, noise: Float, weight: Float) -> None:
         self._weight = self._weight + weight
         self._sum = self._sum + color * weight
-        self._squares = self._squares + dr.square(luminance(color)) * weight
+        self._squares = self._squares + mean_square(color) * weight
         self._noise = self._noise + noise * weight
 
     def mean(self) -> Color:
@@ -74,9 +74,9 @@ class Spread:
 
     def variance(self) -> Float:
         """A pixel with nothing like it around has no evidence, and counts as noisy as it is bright."""
-        squared_mean = dr.square(luminance(self.mean()))
+        squared_mean = mean_square(self.mean())
         scatter = dr.maximum(self._squares - squared_mean * self._weight, 0.0)
-        return (scatter + 0.1 * squared_mean) / (self._weight - 0.9)
+        return (scatter + 0.1 * squared_mean * dr.maximum(2.0 - self._weight, 0.0)) / (self._weight - 0.9)
 
 
 class _Diffusion:
@@ -86,9 +86,7 @@ class _Diffusion:
 
     def add(self, color: Color, noise: Float, likeness: Float) -> None:
         difference = color - self._color
-        weight = likeness * falloff(
-            dr.square(luminance(difference)) / (self._tolerance * (self._noise + noise) + 1e-30)
-        )
+        weight = likeness * falloff(mean_square(difference) / (self._tolerance * (self._noise + noise) + 1e-30))
         self._room = self._room + likeness
         self._moved = self._moved + weight
         self._flow = self._flow + difference * weight

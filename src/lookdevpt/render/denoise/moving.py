@@ -11,13 +11,12 @@ from lookdevpt.render.arrays import (
     UInt32,
     Vector3f,
     dr,
-    luminance,
     ratio,
     smoothstep,
     write_records,
 )
 from lookdevpt.render.denoise.atrous import Spread, neighbours
-from lookdevpt.render.denoise.records import Finish, Layer, Layers, Tap, Tuning, joined_unless
+from lookdevpt.render.denoise.records import Finish, Layer, Layers, Tap, Tuning, joined_unless, mean_square
 from lookdevpt.render.frame.buffers import Appearance, Guide, Signals, Traced
 from lookdevpt.render.frame.picture import write_picture
 from lookdevpt.render.frame.reprojection import Past, Viewpoint, bilinear_taps, follow, same_surface
@@ -116,11 +115,11 @@ def _blend(
     local_variance = around.variance()
     sigma = dr.sqrt(dr.maximum(local_variance, old.variance * steady))
     apart = old.color - around.mean()
-    gap = dr.abs(luminance(apart))
+    gap = dr.sqrt(mean_square(apart))
     allowed = tuning.clamp_sigmas * sigma
     kept = dr.select(tuning.clamps_history & (gap > allowed), allowed / gap, 1.0)
 
-    brighter = dr.maximum(luminance(old.color), luminance(around.mean()))
+    brighter = dr.sqrt(dr.maximum(mean_square(old.color), mean_square(around.mean())))
     reactive = smoothstep(0.5, 1.0, ratio(gap - sigma, brighter) / tuning.reactive_threshold) * Float(old.frames > 0)
     frames = dr.minimum(old.frames + 1.0, longest)
     alpha = dr.maximum(dr.rcp(frames), dr.lerp(tuning.least_alpha, tuning.reactive_alpha, reactive))

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from lookdevpt.look.denoise import Denoise
-from lookdevpt.render.arrays import Bool, Color, Float, UInt32, Vector3f, dr, luminance, ratio, read_record, uniform
+from lookdevpt.render.arrays import Bool, Color, Float, UInt32, Vector3f, dr, ratio, read_record, uniform
 from lookdevpt.render.camera import Lens
 from lookdevpt.render.frame.buffers import RECORD, Appearance, Guide
 from lookdevpt.render.packing import (
@@ -61,6 +61,11 @@ def build_tuning(settings: Denoise, correlation: float) -> Tuning:
     return Tuning(*(uniform(Bool, flag) for flag in flags), *(uniform(Float, number) for number in numbers))
 
 
+def mean_square(color: Color) -> Float:
+    """The denoiser's measure of difference. Luminance would not see an edge between two hues."""
+    return dr.squared_norm(color) * (1 / 3)
+
+
 def joined_unless(split: Bool, light: Split) -> Split:
     return Split(dr.select(split, light.diffuse, light.total()), dr.select(split, light.specular, 0.0))
 
@@ -103,12 +108,11 @@ class Layer:
     """The running mean of one signal."""
 
     color: Color
-    variance: Float  # of one frame's luminance
+    variance: Float  # of one frame's colour
     frames: Float
 
     def blended(self, color: Color, alpha: Float, frames: Float) -> "Layer":
-        change = luminance(color - self.color)
-        variance = (1.0 - alpha) * (self.variance + alpha * dr.square(change))
+        variance = (1.0 - alpha) * (self.variance + alpha * mean_square(color - self.color))
         return Layer(self.color + (color - self.color) * alpha, variance, frames)
 
 
@@ -145,7 +149,7 @@ class Tap:
     """All that a spatial filter needs of a pixel, in one packet load."""
 
     light: Split
-    diffuse_noise: Float  # variance of the luminance
+    diffuse_noise: Float  # variance
     specular_noise: Float
     edges: list[UInt32]
 
