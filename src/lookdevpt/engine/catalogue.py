@@ -1,6 +1,6 @@
 """Every tool, in the order that clients see. A new one is a module in `tools/` and a line here."""
 
-from lookdevpt.engine.tools import capture, debug_pack, edits, reads
+from lookdevpt.engine.tools import capture, debug_pack, edits, history, reads
 from lookdevpt.engine.tools.tool import Tool
 
 TOOLS: dict[str, Tool] = {
@@ -17,5 +17,6 @@ TOOLS: dict[str, Tool] = {
         edits.RUN_ACTIONS,
         debug_pack.CAPTURE_DEBUG_PACK,
         *edits.ACTION_TOOLS,
+        history.EDIT_HISTORY,
     )
 }

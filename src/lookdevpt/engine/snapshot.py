@@ -11,6 +11,7 @@ from lookdevpt.actions.workspace import Workspace
 from lookdevpt.engine.captures import Capture
 from lookdevpt.engine.documents import contents, diagnostics, frame, listings
 from lookdevpt.engine.documents.contents import Census
+from lookdevpt.engine.history import History
 from lookdevpt.engine.requests import compact_json
 from lookdevpt.engine.serving import ServerStatus
 from lookdevpt.look.look import Look
@@ -49,6 +50,8 @@ class Snapshot:
     device: Device
     status: FrameStatus
     presets: tuple[Preset, ...]
+    history: History
+    revision: int = 0  # rises with each edit, undo and redo
     render_error: str = ""
     captures: tuple[Capture, ...] = ()  # oldest first
     server: ServerStatus = field(default_factory=ServerStatus)
@@ -87,6 +90,8 @@ class Snapshot:
                 changed.add(name)
         if "captures/index" in changed:
             changed.add("captures/latest.png")
+        if successor.history is not self.history:
+            changed.add("history")
         return successor, frozenset(changed)
 
     @cached_property

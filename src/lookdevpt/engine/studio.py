@@ -14,6 +14,7 @@ from lookdevpt.actions.workspace import Workspace
 from lookdevpt.engine.captures import KEPT_CAPTURES, Capture, Picture
 from lookdevpt.engine.documents.contents import take_census
 from lookdevpt.engine.forecast import status_after_edit
+from lookdevpt.engine.history import History
 from lookdevpt.engine.render_loop import Order, Renderer, RenderLoop, Report, Shot
 from lookdevpt.engine.requests import Request
 from lookdevpt.engine.snapshot import Snapshot
@@ -43,7 +44,8 @@ class Studio:
     ) -> None:
         look = workspace.look
         census, status = take_census(look.materials, workspace.assets), expected_status(look, device)
-        self.snapshot = Snapshot(workspace, census, device, status, list_presets(), notes=notes)
+        history = History.starting_at(workspace)
+        self.snapshot = Snapshot(workspace, census, device, status, list_presets(), history, notes=notes)
         self.loop = RenderLoop(
             make_renderer, self._take_report, lambda: self.announce(frozenset({"picture"})), on_demand=on_demand
         )
@@ -56,20 +58,26 @@ class Studio:
     def commit(
         self,
         workspace: Workspace,
+        request: Request | None = None,
         *,
+        history: History | None = None,
         raised: Change = Change.NONE,
         history_mode: str = "auto",
         restart_accumulation: bool = False,
     ) -> Snapshot:
-        """Makes this the live workspace. Only a plan that the queue is carrying out may call it."""
+        """Makes this the live workspace. Only a plan that the queue is carrying out may call it.
+
+        It is recorded as the `request`'s edit, unless a `history` that already ends in it is given.
+        """
         before, look, assets = self.snapshot, workspace.look, workspace.assets
         same_contents = look.materials is before.look.materials and assets is before.workspace.assets
         census = before.census if same_contents else take_census(look.materials, assets)
         change = raised | changes_between(before.look, look)
+        history = history or before.history.recording(workspace, request)
         with self.publishing() as fields:
             self._serial += 1
             status = status_after_edit(self.snapshot.status, look, before.device, change, restart_accumulation)
-            fields.update(workspace=workspace, census=census, status=status)
+            fields.update(workspace=workspace, census=census, status=status, history=history, revision=self._serial)
             self.loop.send(Order(self._serial, look, assets, raised, history_mode, restart_accumulation))
         return self.snapshot
 

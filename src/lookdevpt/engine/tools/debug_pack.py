@@ -51,7 +51,7 @@ def _plan(call: ToolCall) -> Plan:
         call.studio.shoot(list(zip(looks, shots, strict=True)))
         if not restores:
             saved = workspace.saved and _showing(workspace.saved, final)  # a pack is not unsaved work
-            call.studio.commit(replace(workspace, look=looks[-1], saved=saved))
+            call.studio.commit(replace(workspace, look=looks[-1], saved=saved), call.request)
         return in_background(lambda: _develop(call, views, shots, final))
 
     tour = f"{', '.join(view.label for view in views)} in turn, then {final.label}"

@@ -63,6 +63,7 @@ def apply(call: ToolCall, outcome: Outcome) -> tuple[Snapshot, str]:
     outcome.commit()
     snapshot = call.studio.commit(
         outcome.workspace,
+        call.request,
         raised=outcome.raised,
         history_mode=outcome.history_mode,
         restart_accumulation=outcome.restart_accumulation,
