@@ -20,6 +20,8 @@ from lookdevpt.scene.reading import quoted
 
 _CLASSIC_SHADERS = ("", "UNKNOWN", "FBX_LAMBERT", "FBX_PHONG", "BLENDER_PHONG")
 _WHITE = (1.0, 1.0, 1.0)
+_OPENPBR_WHITE_NITS = 1000
+_OPAQUE, _MASK, _BLEND = 1, 2, 3  # the alpha modes of 3ds Max's glTF material
 _UNSUPPORTED = {"subsurface_factor": "subsurface scattering", "transmission_dispersion": "dispersion"}
 
 
@@ -59,6 +61,8 @@ class _Reader:
         if self._source.shader in _CLASSIC_SHADERS and "base_color" in self._source.textures:
             weight = 1.0
         strength = self._number("emission_factor", 1.0)
+        if self._source.shader == "OPENPBR_MATERIAL":
+            strength /= _OPENPBR_WHITE_NITS
         self._factors |= {
             "base_color": (*self._color("base_color", (0.8, 0.8, 0.8), weight), opacity),
             "alpha_blend": opacity < 0.99,
@@ -75,7 +79,11 @@ class _Reader:
         self._plug(Slot.OCCLUSION, "ambient_occlusion")
         for key in ("normal_map", "fbx.normal_map", "fbx.bump"):
             self._plug(Role.BUMP, key)
-        self._plug(Role.OPACITY, "opacity")
+        mode = self._number("alphaMode", _BLEND)
+        if mode != _OPAQUE:
+            self._plug(Role.OPACITY, "opacity")
+        if mode == _MASK:
+            self._factors |= {"alpha_masked": True, "alpha_cutoff": self._number("alphaCutoff", 0.5)}
 
     def _classic_opacity(self) -> float:
         source = self._source
