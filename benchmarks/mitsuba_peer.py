@@ -20,7 +20,7 @@ _FLIP_Z = np.array([1, 1, -1], np.float32)
 
 
 class MitsubaPeer:
-    """Covers base-colour textures, alpha masks, emission and an environment map."""
+    """Covers base-colour textures, alpha masks, smooth solid glass, emission and an environment map."""
 
     def __init__(self, look: Look, assets: Assets, bounces: int, roulette_from: int = 5) -> None:
         camera = look.camera
@@ -45,7 +45,7 @@ class MitsubaPeer:
         if assets.environment is not None:
             description["environment"] = {
                 "type": "envmap",
-                "bitmap": mi.Bitmap(assets.environment.radiance),
+                "bitmap": mi.Bitmap(_with_polar_rows(assets.environment.radiance)),
                 "scale": look.lighting.environment_intensity,
                 "to_world": mi.ScalarTransform4f().rotate(
                     [0, 1, 0], 180 + math.degrees(look.lighting.environment_rotation)
@@ -56,6 +56,15 @@ class MitsubaPeer:
 
     def render(self, spp: int, seed: int = 0) -> NDArray[np.float32]:
         return self._render(self._scene, dr.opaque(UInt32, seed), spp).numpy()
+
+
+def _with_polar_rows(radiance: NDArray[np.float32]) -> NDArray[np.float32]:
+    """The same map with a row on every texel's centre and edge.
+
+    Mitsuba puts the first and last rows on the poles, which would move a high sun and take 3% of its light.
+    """
+    doubled = np.pad(radiance.repeat(2, axis=0), ((1, 1), (0, 0), (0, 0)), "edge")
+    return (doubled[:-1] + doubled[1:]) / 2
 
 
 def _mesh(assets: Assets, index: int, material: Material) -> Any:
@@ -77,6 +86,8 @@ def _mesh(assets: Assets, index: int, material: Material) -> Any:
 
 
 def _bsdf(material: Material, source: SourceMaterial) -> dict[str, Any]:
+    if material.transmission == 1 and material.thickness > 0:
+        return {"type": "dielectric", "int_ior": material.ior, "ext_ior": 1.0}
     color: dict[str, Any] = {"type": "rgb", "value": material.base_color[:3]}
     texture = source.textures.get(Slot.BASE_COLOR)
     if texture is not None:

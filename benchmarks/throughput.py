@@ -1,6 +1,9 @@
 """Samples a second beside Mitsuba's `path` integrator, with each picture's brightness and noise.
 
 python -m benchmarks.throughput sponza.glb noon_grass_1k.hdr
+
+Mitsuba's `principled` is the brighter material: its diffuse lobe adds retro-reflection and gives nothing up to the
+specular one, so a rough white sphere returns 105% in a furnace. With --matte both use Lambert, and should agree.
 """
 
 import argparse
@@ -23,6 +26,7 @@ def main() -> None:
     parser.add_argument("--spp", type=int, default=4, help="samples a pixel in each timed render")
     parser.add_argument("--rounds", type=int, default=7)
     parser.add_argument("--pictures", type=Path, help="a folder to write both pictures to")
+    parser.add_argument("--matte", action="store_true", help="make every material Lambert")
     args = parser.parse_args()
     device = select_device(args.device)
 
@@ -34,6 +38,8 @@ def main() -> None:
     from lookdevpt.scene.image_output import write_png
 
     look, assets = load_look(args, device)
+    if args.matte:
+        look = look.changed(materials=tuple(m.changed(specular=0.0, metallic=0.0) for m in look.materials))
     world = WorldBuilder().build(look, assets)
 
     def ours(spp: int, seed: int) -> NDArray[np.float32]:

@@ -7,10 +7,11 @@ import numpy as np
 
 from lookdevpt.look.camera import Camera
 from lookdevpt.look.look import default_look
+from lookdevpt.look.materials import Material
 from lookdevpt.scene.assemble import assemble
 from lookdevpt.scene.lathe import arc, lathe
 from lookdevpt.scene.mesh import MeshPart
-from lookdevpt.scene.model import Assets, EnvironmentMap, Image, Scene, SourceMaterial, Texture
+from lookdevpt.scene.model import Assets, EnvironmentMap, Image, Scene, Slot, SourceMaterial, Texture
 
 
 def edited(look, **sections):
@@ -131,3 +132,22 @@ def still_life(size=(32, 32), materials=None):
     parts = [floor(4.0), sphere((-0.7, 0.6, 0), 0.6, 1), *box((0.7, 0.401, 0.2), (0.4, 0.4, 0.4), 2)]
     materials = materials or [matte(name="floor"), matte((0.8, 0.3, 0.2), "ball"), matte((0.2, 0.4, 0.8), "block")]
     return staged(parts, materials, aimed((0.5, 1.8, -3.8), (0, 0.4, 0)), size, environment=sunny_sky())
+
+
+# Kernels are compiled for the lobes that a scene has. Tests that all add this unused material share one kernel.
+EVERY_LOBE = SourceMaterial(
+    "every lobe",
+    ior=1.4,
+    transmission=0.5,
+    clearcoat=1.0,
+    sheen_color=(1.0, 1.0, 1.0),
+    anisotropy=0.5,
+    iridescence=1.0,
+    textures={Slot.BASE_COLOR: texture([[(255, 255, 255)]], uv_set=1)},
+)
+
+
+def with_every_lobe(staging):
+    look, assets = staging
+    scene = replace(assets.scene, materials=(*assets.scene.materials, EVERY_LOBE))
+    return look.changed(materials=(*look.materials, Material.imported(EVERY_LOBE))), replace(assets, scene=scene)

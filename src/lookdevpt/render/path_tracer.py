@@ -1,9 +1,13 @@
-"""Unidirectional path tracing with next-event estimation and MIS (Veach 1997). Nothing here adds bias.
+"""Unidirectional path tracing with next-event estimation and MIS (Veach 1997).
+
+The one bias is that shadow rays cross clear solid glass unbent. MIS hands them the small, bright lights, whose caustics
+would never converge, and leaves broad light to true refraction. `exactCaustics` turns that off.
 
 A path is cut after its first hit, so that the real-time passes can put their own estimators on either side of the cut.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 
 from lookdevpt.render.arrays import Bool, Color, Float, UInt32, Vector2f, Vector3f, dr, only_where
 from lookdevpt.render.camera import Lens
@@ -12,7 +16,7 @@ from lookdevpt.render.lights.direct import sample_direct
 from lookdevpt.render.lights.sample import power_heuristic
 from lookdevpt.render.sampling.sobol import Sampler
 from lookdevpt.render.shading.bsdf import Bsdf, Scattered, Split
-from lookdevpt.render.shading.surface import Surface, shade_hit
+from lookdevpt.render.shading.surface import LayeredSurface, Surface, shade_hit
 from lookdevpt.render.world.bvh import Ray
 from lookdevpt.render.world.world import World
 
@@ -22,6 +26,8 @@ PIXEL, LENS, SCATTER, ALPHA, TEXTURE, ROULETTE = range(6)  # sampler decisions
 _FOOTPRINT_SCALE = 0.5
 # A cone as wide as its lobe would average texels that lie in very different light.
 _SPREAD_SCALE = 1 / 32
+_MOST_PASSES = 24  # through clear glass, which do not count as hits
+_UNRIVALLED = 1e30  # the density of a direction that no light sample competes for
 
 
 @dataclass
@@ -60,11 +66,22 @@ class Incoming:
 
 
 @dataclass
+class _Source:
+    """The last surface that scattered the path. Clear glass is none: light was sampled through it from further back."""
+
+    density: Float  # of the direction that it chose
+    occlusion: Float
+    is_first: Bool
+    behind: Float  # how far back along the path it lies from the start of the current ray
+
+
+@dataclass
 class _Path:
     active: Bool
     ray: Ray
-    density: Float  # of the ray's direction
-    occlusion: Float  # where it started
+    source: _Source
+    steps: UInt32  # rays so far
+    absorption: Color  # of the volume that the ray is in
     throughput: Color  # from the first hit's scattered ray onward
     cone: Cone
     light: Incoming
@@ -103,75 +120,97 @@ def trace_incoming(
     importance = dr.max(scattered.weight.total())
 
     def extend(path: _Path) -> tuple[_Path]:
-        light, ray = path.light, path.ray
-        here, is_first = sampler.branch(light.hits), light.hits == 1
+        light, ray, source = path.light, path.ray, path.source
+        here = sampler.branch(path.steps)
 
-        # After the last hit a ray looks only for light. If no surface emits, a shadow ray answers that for less.
+        # After the last hit a ray looks only for light. If none is near, a shadow ray answers that for less.
         may_reflect = light.hits < depth.bounces
-        needs_surface = may_reflect | lights.emitters.exist
+        needs_surface = may_reflect | lights.emitters.exist | stage.has_glass
         hit = stage.intersect(ray, here.bits(ALPHA), needs_surface)
-        escapes = only_where(~needs_surface, lambda: stage.transmittance(ray, Bool(True)), Float(~hit.found))
-        light_samples = dr.select(is_first, Float(first_light_samples), 1.0)
-        found = escapes * only_where(
-            escapes > 0, lambda: lights.from_afar(ray.direction, path.density, light_samples, path.occlusion), Color(0)
-        )
+        escapes = Float(~hit.found)
+        if not stage.has_glass:
+            escapes = only_where(~needs_surface, lambda: stage.transmittance(ray, Bool(True)), escapes)
+        light_samples = dr.select(source.is_first, Float(first_light_samples), 1.0)
+        from_afar = partial(lights.from_afar, ray.direction, source.density, light_samples, source.occlusion)
+        found = escapes * only_where(escapes > 0, from_afar, Color(0))
 
         def at_surface() -> tuple[Color, Color, _Path]:
             width = path.cone.width + path.cone.angle * hit.distance
             shaded = shade_hit(stage, ray, hit, width, here.bits(TEXTURE))
-            surface = shaded.surface
+            surface, travelled = shaded.surface, source.behind + hit.distance
+            clarity = dr.exp(-_absorption_before(surface, path.absorption) * hit.distance) if stage.has_glass else 1.0
             cosine = dr.dot(surface.face_normal, ray.direction)
-            light_density = lights.emitters.density(hit.triangle, hit.distance, cosine, dr.max(shaded.emission) > 0)
-            emitted = shaded.emission * power_heuristic(path.density, light_density * light_samples)
+            light_density = lights.emitters.density(hit.triangle, travelled, cosine, dr.max(shaded.emission) > 0)
+            emitted = shaded.emission * clarity * power_heuristic(source.density, light_density * light_samples)
 
             bsdf = Bsdf.at(surface, -ray.direction, world.albedo)
-            throughput = path.throughput * dr.select(is_first, 1.0, path.occlusion)
-            reflected = (
-                throughput * sample_direct(stage, lights, surface, bsdf, here, lights.kinds(may_reflect)).total()
-            )
+            arrived, unoccluded = path.throughput * clarity, dr.select(source.is_first, 1.0, source.occlusion)
+            sampled = sample_direct(stage, lights, surface, bsdf, here, lights.kinds(may_reflect))
             onward = bsdf.sample(here.point(SCATTER))
-            throughput *= onward.weight.total()
+            throughput = arrived * onward.weight.total() * dr.select(onward.passes, 1.0, unoccluded)
 
-            survival = _survival(dr.max(throughput) * importance, light.hits + 1, depth)
+            hits = dr.select(may_reflect & ~onward.passes, light.hits + 1, light.hits)
+            goes_on = dr.select(onward.passes, path.steps < hits + _MOST_PASSES, may_reflect)
+            survival = _survival(dr.max(throughput) * importance, hits, depth)
+            same_source = _Source(source.density, source.occlusion, source.is_first, travelled)
             following = _Path(
-                may_reflect & (here.number(ROULETTE) < survival),
+                goes_on & (here.number(ROULETTE) < survival),
                 surface.ray(onward.direction),
-                onward.density,
-                surface.occlusion,
+                dr.select(
+                    onward.passes, same_source, _Source(onward.density, surface.occlusion, Bool(False), Float(0))
+                ),
+                path.steps + 1,
+                _absorption_after(surface, onward.direction, path.absorption),
                 throughput / dr.maximum(survival, 1e-12),
                 Cone(width, path.cone.angle + onward.spread * _SPREAD_SCALE),
                 Incoming(
                     light.direct,
                     light.indirect,
                     Bool(True),
-                    dr.select(is_first, surface.origin(), light.position),
-                    dr.select(is_first, surface.face_normal, light.face_normal),
-                    dr.select(may_reflect, light.hits + 1, light.hits),
+                    dr.select(light.landed, light.position, surface.origin()),
+                    dr.select(light.landed, light.face_normal, surface.face_normal),
+                    hits,
                 ),
             )
-            return emitted, reflected, following
+            return emitted, arrived * unoccluded * sampled.total(), following
 
-        ended = _Path(Bool(False), ray, path.density, path.occlusion, path.throughput, path.cone, light)
+        ended = replace(path, active=Bool(False))
         found, reflected, following = only_where(hit.found, at_surface, (found, Color(0), ended))
-        following.light.direct = light.direct + dr.select(is_first, found, 0.0)
-        following.light.indirect = light.indirect + reflected + dr.select(is_first, 0.0, path.throughput * found)
+        found = found * path.throughput
+        following.light.direct = light.direct + dr.select(source.is_first, found, 0.0)
+        following.light.indirect = light.indirect + reflected + dr.select(source.is_first, 0.0, found)
         return (following,)
 
-    survival = _survival(importance, UInt32(1), depth)
+    hits = dr.select(scattered.passes, UInt32(0), UInt32(1))
+    survival = _survival(importance, hits, depth)
     first = _Path(
         active & (sampler.number(ROULETTE) < survival),
         start.ray(scattered.direction),
-        scattered.density,
-        start.occlusion,
+        _Source(dr.select(scattered.passes, _UNRIVALLED, scattered.density), start.occlusion, Bool(True), Float(0)),
+        UInt32(1),
+        _absorption_after(start, scattered.direction, Color(0)),
         Color(1),
         Cone(cone.width, cone.angle + scattered.spread * _SPREAD_SCALE),
-        Incoming(Color(0), Color(0), Bool(False), Vector3f(0), Vector3f(0), UInt32(1)),
+        Incoming(Color(0), Color(0), Bool(False), Vector3f(0), Vector3f(0), hits),
     )
     light = dr.while_loop((dr.copy(first),), lambda path: path.active, extend, mode="symbolic")[0].light
     boost = dr.rcp(dr.maximum(survival, 1e-12))
-    return Incoming(
-        light.direct * boost, light.indirect * boost, light.landed, light.position, light.face_normal, light.hits
-    )
+    return replace(light, direct=light.direct * boost, indirect=light.indirect * boost)
+
+
+def _absorption_before(surface: Surface, assumed: Color) -> Color:
+    """Along the ray that ended here. The inside of a solid settles it, even for a ray that never entered."""
+    glass = surface.layers.glass if isinstance(surface, LayeredSurface) else None
+    return dr.select(glass.solid & ~glass.outside, glass.absorption, assumed) if glass else assumed
+
+
+def _absorption_after(surface: Surface, direction: Vector3f, before: Color) -> Color:
+    glass = surface.layers.glass if isinstance(surface, LayeredSurface) else None
+    if glass is None:
+        return before
+    stays = dr.dot(direction, surface.face_normal) > 0
+    beyond = dr.select(glass.outside != stays, glass.absorption, 0.0)
+    return dr.select(glass.solid & ~(glass.outside & stays), beyond, before)
 
 
 def _survival(throughput: Float, hits: UInt32, depth: Depth) -> Float:

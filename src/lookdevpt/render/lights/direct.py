@@ -62,8 +62,8 @@ def sample_direct(stage: Stage, lights: Lights, surface: Surface, bsdf: Bsdf, sa
             power_heuristic(sample.density, dr.select(sample.seen_by_rays, bsdf_density, 0.0)), sample.density
         )
         unshadowed = value * (sample.radiance * weight * dr.select(is_next(ENVIRONMENT), surface.occlusion, 1.0))
-        matters = (luminance(unshadowed.total()) > 0) & (dr.dot(sample.direction, surface.face_normal) > 0)
-        visible = stage.transmittance(surface.ray(sample.direction, sample.distance), matters)
+        matters = (luminance(unshadowed.total()) > 0) & surface.receives_from(sample.direction)
+        visible = stage.filter(surface.ray(sample.direction, sample.distance), matters)
         return kinds & (kinds - 1), light + unshadowed * visible
 
     return dr.while_loop((UInt32(kinds), Split.zero()), lambda kinds, _: kinds != 0, add_next_kind, mode="symbolic")[1]

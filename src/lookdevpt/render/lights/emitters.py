@@ -25,7 +25,6 @@ from lookdevpt.render.arrays import (
 from lookdevpt.render.lights.sample import LightSample
 from lookdevpt.render.sampling.distribution import Distributions, build_distributions
 from lookdevpt.render.shading.surface import RELATIVE_OFFSET
-from lookdevpt.render.world.mesh import interpolate
 from lookdevpt.render.world.stage import Stage
 from lookdevpt.scene.model import Slot
 
@@ -63,7 +62,7 @@ class Emitters:
         def varied() -> Color:
             corners = stage.shapes.mesh.triangle(triangle)
             handle = stage.materials.row(corners.material).handles[Slot.EMISSIVE]
-            texel = stage.atlas.bilinear(handle, interpolate(corners.uvs, barycentric), srgb=True)
+            texel = stage.texel(corners, barycentric, Slot.EMISSIVE, handle)
             return radiance * texel.xyz * stage.coverage(triangle, barycentric)
 
         return Spot(
@@ -132,7 +131,7 @@ def build_emitters(stage: Stage, emissive: EmissiveTriangles, mesh_triangles: in
 def _mean_texture_brightness(stage: Stage, triangles: NDArray[np.integer]) -> NDArray[np.float32]:
     """Each triangle's mean emissive texel, from one lookup as wide as the triangle."""
     triangle = stage.shapes.mesh.triangle(upload(UInt32, triangles))
-    a, b, c = triangle.uvs
+    a, b, c = stage.corner_uvs(triangle, Slot.EMISSIVE)
     width = dr.maximum(dr.maximum(dr.norm(a - b), dr.norm(b - c)), dr.norm(c - a))
     handle = stage.materials.row(triangle.material).handles[Slot.EMISSIVE]
     texel = stage.atlas.trilinear(handle, (a + b + c) / 3, dr.log2(0.5 * width + 1e-9), srgb=True)

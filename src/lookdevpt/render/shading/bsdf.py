@@ -1,20 +1,23 @@
-"""glTF's metallic-roughness material as a sum of lobes, each scaled by the light that the lobes above it let through.
+"""glTF's material as a sum of lobes, each scaled by the light that the lobes above it let through.
 
-Energy lost between microfacets is put back as in Turquin 2019, "Practical multiple scattering compensation for
-microfacet models". The diffuse base gets what the dielectric reflection leaves (albedo scaling), so a white material
-reflects all light at any roughness, metalness and angle. A further lobe joins by adding its term to `evaluate`, its
-share to `sample`, and its albedo to what the lobes below it lose.
+From the top: clearcoat, sheen, the specular reflection, then diffuse or transmission. Energy lost between microfacets
+is put back as in Turquin 2019, "Practical multiple scattering compensation for microfacet models", so a white material
+scatters all light at any roughness, metalness and angle. Only the lobes that the scene uses are compiled.
 
 Values include the cosine at the incoming direction. Densities are per solid angle. Directions point away from the
 surface, in world space.
 """
 
 from dataclasses import dataclass
+from functools import partial
 
-from lookdevpt.render.arrays import Color, Float, Vector2f, Vector3f, dr, luminance, ratio, tangent_basis
-from lookdevpt.render.shading import ggx
+from lookdevpt.render.arrays import Bool, Color, Float, Vector2f, Vector3f, dr, luminance, only_where, ratio
+from lookdevpt.render.shading import fresnel
 from lookdevpt.render.shading.albedo import AlbedoTable
-from lookdevpt.render.shading.surface import Surface
+from lookdevpt.render.shading.ggx import Ggx
+from lookdevpt.render.shading.layers import Coat, Film, Fuzz, Glass, Layers
+from lookdevpt.render.shading.lobes import Diffuse, Frame, Glossy, Lobe, Response, Sheen, Solid, ThinWall, Tilted
+from lookdevpt.render.shading.surface import LayeredSurface, Surface
 
 DIELECTRIC_F0 = 0.04  # index of refraction 1.5
 MIN_ROUGHNESS = 0.02
@@ -24,8 +27,8 @@ MIN_ROUGHNESS = 0.02
 class Split:
     """A quantity of light kept apart by the kind of lobe that scattered it, as denoisers want it."""
 
-    diffuse: Color
-    specular: Color
+    diffuse: Color  # with sheen
+    specular: Color  # with clearcoat and transmission
 
     @staticmethod
     def zero() -> "Split":
@@ -47,73 +50,191 @@ class Scattered:
     weight: Split  # value / density
     density: Float
     spread: Float  # about how many radians the chosen lobe widens a ray cone
+    passes: Bool  # through clear glass, which light sampling at this surface leaves to the one before
+
+
+@dataclass
+class _Part:
+    lobe: Lobe
+    albedo: Color
+    roughness: Float | None = None  # None for the diffuse kinds
+    rare: bool = True  # most hits lack it, so it is worth a branch
+
+    def split(self, light: Color) -> Split:
+        return Split(light, Color(0)) if self.roughness is None else Split(Color(0), light)
 
 
 @dataclass
 class Bsdf:
     """The material at one point, seen from one direction."""
 
-    axes: list[Vector3f]  # two tangents and the normal
-    wo: Vector3f  # in that frame
-    alpha: Float
+    frame: Frame
+    parts: list[_Part]
+    chances: list[Float]
     albedo: Split
-    fresnel_base: Color  # the specular lobe's Fresnel term is base + edge * (1 - cos)^5
-    fresnel_edge: Color
-    specular_chance: Float
 
     @staticmethod
     def at(surface: Surface, to_viewer: Vector3f, table: AlbedoTable) -> "Bsdf":
-        axes = [*tangent_basis(surface.normal), surface.normal]
-        wo = Vector3f([dr.dot(to_viewer, axis) for axis in axes])
-        wo.z = dr.maximum(wo.z, 1e-5)
-        roughness = dr.maximum(surface.roughness, MIN_ROUGHNESS)
-        single, single_edge = table.lookup(wo.z, roughness)
-        lost = dr.rcp(single) - 1.0
+        layers = surface.layers if isinstance(surface, LayeredSurface) else Layers()
+        frame = Frame.around(surface.normal, layers.stretch.tangent if layers.stretch else None)
+        stack = _Stack(frame.view(to_viewer), table)
+        if layers.coat:
+            stack.add_coat(layers.coat, Frame.around(frame.to_local(layers.coat.normal)))
+        if layers.fuzz:
+            stack.add_sheen(layers.fuzz)
+        stack.add_base(surface, layers)
 
-        color = surface.base_color
-        metal = surface.metallic * (1.0 + color * lost)
-        dielectric = (1.0 - surface.metallic) * surface.specular * (1.0 + DIELECTRIC_F0 * lost)
-        base = metal * color + dielectric * DIELECTRIC_F0
-        edge = metal * (1.0 - color) + dielectric * (1.0 - DIELECTRIC_F0)
-        dielectric_albedo = dielectric * dr.lerp(single_edge, single, DIELECTRIC_F0)
-        diffuse = color * dr.maximum(1.0 - surface.metallic - dielectric_albedo, 0.0)
-        albedo = Split(diffuse, base * single + edge * single_edge)
-
-        # A faint but sharp reflection can mirror something far brighter than what the base gathers.
-        share = ratio(luminance(albedo.specular), luminance(albedo.total()))
-        chance = dr.lerp(share, dr.sqrt(share), dr.square(1.0 - roughness))
-        return Bsdf(axes, wo, dr.square(roughness), albedo, base, edge, chance)
+        albedo = sum((part.split(part.albedo) for part in stack.parts), Split.zero())
+        total = luminance(albedo.total())
+        return Bsdf(frame, stack.parts, _chances(stack.parts, total), albedo)
 
     def evaluate(self, direction: Vector3f) -> tuple[Split, Float]:
-        """The value toward `direction`, and the density with which `sample` picks it."""
-        return self._evaluate(Vector3f([dr.dot(direction, axis) for axis in self.axes]))
+        """The value toward `direction`, and the density with which `sample` picks it. Both leave out what passes."""
+        responses = self._respond(self.frame.to_local(direction))
+        return self._sum(responses, [~response.passes for response in responses])
 
     def sample(self, u: Vector2f) -> Scattered:
-        specular = u.x < self.specular_chance
-        low = dr.select(specular, 0.0, self.specular_chance)
-        reused = dr.minimum(ratio(u.x - low, dr.select(specular, self.specular_chance, 1.0) - low), 1.0 - 2.0**-24)
+        picks, low, width = [], Float(0), Float(1)
+        start, undecided = Float(0), Bool(True)
+        for number, chance in enumerate(self.chances, 1):
+            pick = undecided & (u.x < start + chance) if number < len(self.chances) else undecided
+            low, width = dr.select(pick, start, low), dr.select(pick, chance, width)
+            start, undecided = start + chance, undecided & ~pick
+            picks.append(pick)
+        reused = Vector2f(dr.clip(ratio(u.x - low, width), 0.0, 1.0 - 2.0**-24), u.y)
 
-        half = ggx.sample_visible_normal(self.wo, self.alpha, Vector2f(reused, u.y))
-        sine, cosine = dr.sincos(dr.two_pi * u.y)
-        radius = dr.sqrt(reused)
-        wi = dr.select(
-            specular,
-            2.0 * dr.dot(self.wo, half) * half - self.wo,
-            Vector3f(radius * cosine, radius * sine, dr.sqrt(1.0 - reused)),
-        )
-        value, density = self._evaluate(wi)
-        direction = dr.normalize(self.axes[0] * wi.x + self.axes[1] * wi.y + self.axes[2] * wi.z)
-        return Scattered(direction, value * ratio(1.0, density), density, dr.select(specular, self.alpha, 1.0))
+        wi, valid, spread = Vector3f(0, 0, 1), Bool(False), Float(1)
+        for part, pick in zip(self.parts, picks, strict=True):
+            draw = partial(part.lobe.sample, reused)
+            drawn, kept = only_where(pick, draw, (wi, valid)) if part.rare else draw()
+            wi, valid = dr.select(pick, drawn, wi), dr.select(pick, kept, valid)
+            if part.roughness is not None:
+                spread = dr.select(pick, dr.square(part.roughness), spread)
 
-    def _evaluate(self, wi: Vector3f) -> tuple[Split, Float]:
-        wo, above = self.wo, wi.z > 0
-        half = dr.normalize(wo + wi)
-        facets = ggx.distribution(half, self.alpha)
-        view_length = ggx.masking_length(wo.z, self.alpha)
-        glossy = 0.5 * facets * wi.z / (wi.z * view_length + wo.z * ggx.masking_length(wi.z, self.alpha))
-        glossy_density = 0.5 * facets / (wo.z + view_length)
-        lambert = dr.maximum(wi.z, 0.0) * dr.inv_pi
+        responses = self._respond(wi)
+        passes = Bool(False)
+        for response, pick in zip(responses, picks, strict=True):
+            passes = passes | (pick & response.passes)
+        counted = [dr.select(passes, pick, ~response.passes) for response, pick in zip(responses, picks, strict=True)]
+        value, density = self._sum(responses, counted)
+        density = dr.select(valid, density, 0.0)
+        return Scattered(dr.normalize(self.frame.to_outer(wi)), value * ratio(1.0, density), density, spread, passes)
 
-        fresnel = self.fresnel_base + self.fresnel_edge * ggx.schlick_weight(dr.dot(wo, half))
-        value = Split(self.albedo.diffuse * lambert, dr.select(above, fresnel * glossy, 0.0))
-        return value, dr.select(above, dr.lerp(lambert, glossy_density, self.specular_chance), 0.0)
+    def _respond(self, wi: Vector3f) -> list[Response]:
+        return [
+            only_where(chance > 0, partial(part.lobe.evaluate, wi), Response(Color(0), Float(0)))
+            if part.rare
+            else part.lobe.evaluate(wi)
+            for part, chance in zip(self.parts, self.chances, strict=True)
+        ]
+
+    def _sum(self, responses: list[Response], counted: list[Bool]) -> tuple[Split, Float]:
+        value, density = Split.zero(), Float(0)
+        for part, chance, response, counts in zip(self.parts, self.chances, responses, counted, strict=True):
+            value = value + part.split(dr.select(counts, response.value, 0.0))
+            density = density + dr.select(counts, chance * response.density, 0.0)
+        return value, density
+
+
+def _chances(parts: list[_Part], total: Float) -> list[Float]:
+    """By albedo, but a faint, sharp reflection gets more: it can mirror something far brighter than the base sees."""
+    weights = []
+    for part in parts:
+        share = dr.maximum(ratio(luminance(part.albedo), total), 0.0)
+        sharpness = 0.0 if part.roughness is None else dr.square(1.0 - part.roughness)
+        weights.append(dr.lerp(share, dr.sqrt(share), sharpness))
+    scale = ratio(1.0, sum(weights))
+    return [weight * scale for weight in weights]
+
+
+@dataclass
+class _Reflectance:
+    """A Fresnel term base + edge * (1 - cos)^5."""
+
+    base: Color
+    edge: Color
+
+    @staticmethod
+    def of(f0: Color, film: Film | None, cosine: Float) -> "_Reflectance":
+        if film is None:
+            return _Reflectance(f0, 1.0 - f0)
+        # Taken at the view angle rather than at each facet's, which keeps the albedo known.
+        filmed = only_where(film.weight > 0, lambda: fresnel.thin_film(f0, cosine, film.ior, film.thickness), f0)
+        return _Reflectance(dr.lerp(f0, filmed, film.weight), (1.0 - f0) * (1.0 - film.weight))
+
+    def compensated(self, weight: Float, single: Float) -> "_Reflectance":
+        """Times `weight`, and with the light that leaves after several bounces between facets."""
+        scale = weight * (1.0 + self.base * (dr.rcp(single) - 1.0))
+        return _Reflectance(self.base * scale, self.edge * scale)
+
+    def albedo(self, single: Float, single_edge: Float) -> Color:
+        return self.base * single + self.edge * single_edge
+
+
+class _Stack:
+    """Collects lobes from the top down."""
+
+    def __init__(self, wo: Vector3f, table: AlbedoTable) -> None:
+        self.parts: list[_Part] = []
+        self._wo, self._table = wo, table
+        self._left = Float(1)  # the share of light that the layers so far let through
+
+    def add_coat(self, coat: Coat, frame: Frame) -> None:
+        wo, roughness = frame.view(self._wo), dr.maximum(coat.roughness, MIN_ROUGHNESS)
+        single, single_edge = self._table.lookup(wo.z, roughness)
+        term = _Reflectance.of(Color(DIELECTRIC_F0), None, wo.z).compensated(coat.weight, single)
+        albedo = term.albedo(single, single_edge)
+        self.parts.append(_Part(Tilted(frame, Glossy(wo, Ggx.of(roughness), term.base, term.edge)), albedo, roughness))
+        self._left = dr.maximum(1.0 - albedo.x, 0.0)
+
+    def add_sheen(self, fuzz: Fuzz) -> None:
+        white = self._table.sheen(self._wo.z, fuzz.roughness)
+        color = fuzz.color * (self._left / dr.maximum(white, 1.0))  # the model gains energy at grazing angles
+        self.parts.append(_Part(Sheen(self._wo, color, fuzz.roughness), color * white))
+        self._left = dr.maximum(self._left - dr.max(color) * white, 0.0)
+
+    def add_base(self, surface: Surface, layers: Layers) -> None:
+        wo, color, glass, stretch = self._wo, surface.base_color, layers.glass, layers.stretch
+        roughness = dr.maximum(surface.roughness, MIN_ROUGHNESS)
+        single, single_edge = self._table.lookup(wo.z, roughness)
+        if stretch:
+            lookup = partial(self._table.stretched, wo, roughness, stretch.strength)
+            single, single_edge = only_where(stretch.strength > 0, lookup, Vector2f(single, single_edge))
+
+        f0 = Color(DIELECTRIC_F0) if layers.f0 is None else layers.f0
+        dielectric_term = _Reflectance.of(f0, layers.film, wo.z)
+        share = self._left * (1.0 - surface.metallic)
+        if glass:
+            solid = dr.select(glass.solid, glass.transmission, 0.0)
+            self._add_solid(glass, surface, roughness, dielectric_term, share * solid)
+            share = share * (1.0 - solid)
+
+        metal = _Reflectance.of(color, layers.film, wo.z).compensated(self._left * surface.metallic, single)
+        dielectric = dielectric_term.compensated(share * surface.specular, single)
+        both = _Reflectance(metal.base + dielectric.base, metal.edge + dielectric.edge)
+        glossy = Glossy(wo, Ggx.of(roughness, stretch.strength if stretch else None), both.base, both.edge)
+        self.parts.append(_Part(glossy, both.albedo(single, single_edge), roughness, rare=False))
+
+        below = color * dr.maximum(share - dr.max(dielectric.albedo(single, single_edge)), 0.0)
+        if glass:
+            thin = dr.select(glass.solid, 0.0, glass.transmission)
+            self._add_thin_wall(glass, roughness, below * thin)
+            below = below * (1.0 - thin)
+        self.parts.append(_Part(Diffuse(below), below, rare=False))
+
+    def _add_thin_wall(self, glass: Glass, roughness: Float, albedo: Color) -> None:
+        # Facets scatter less as the index nears that of air.
+        roughness = dr.maximum(roughness * dr.sqrt(dr.minimum(2.0 * glass.ior - 2.0, 1.0)), MIN_ROUGHNESS)
+        mirrored = Glossy(self._wo, Ggx.of(roughness), albedo / self._table.lookup(self._wo.z, roughness)[0], Color(0))
+        self.parts.append(_Part(ThinWall(mirrored, glass.clear), albedo, roughness))
+
+    def _add_solid(self, glass: Glass, surface: Surface, roughness: Float, term: _Reflectance, weight: Float) -> None:
+        eta = dr.select(glass.outside, glass.ior, dr.rcp(glass.ior))
+        tint = dr.sqrt(surface.base_color)  # light crosses the boundary twice
+        single = only_where(weight > 0, lambda: self._table.glass(self._wo.z, roughness, eta), Float(1))
+        # The true Fresnel curve, stretched to run between the material's head-on and grazing reflectance.
+        f0 = fresnel.head_on(eta)
+        gain = term.edge * (surface.specular / (1.0 - f0))
+        base = term.base * surface.specular - gain * f0
+        lobe = Solid(self._wo, Ggx.of(roughness), eta, Color(weight / single), tint, base, gain, glass.clear)
+        self.parts.append(_Part(lobe, dr.lerp(tint, 1.0, fresnel.dielectric(self._wo.z, eta)) * weight, roughness))

@@ -1,19 +1,42 @@
 """The material table: one row a material, so that an edit changes data and never a kernel."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from enum import IntFlag, auto
+
+import numpy as np
 
 from lookdevpt.look.materials import Material
-from lookdevpt.render.arrays import Bool, Color, Float, UInt32, dr, read_record, upload
+from lookdevpt.render.arrays import Bool, Color, Float, UInt32, Vector3f, dr, read_record, upload
 from lookdevpt.render.world.textures import Encoded, TextureSet
-from lookdevpt.scene.model import Assets, Slot, SourceMaterial, Texture, Vec3
+from lookdevpt.scene.model import COLOR_SLOTS, UNMOVED, AnySlot, Assets, LobeSlot, Slot, Texture, Vec3
 
-SRGB_SLOTS = (Slot.BASE_COLOR, Slot.EMISSIVE)
+CLEAR_ROUGHNESS = 0.1  # glass up to this rough blurs light too little to matter to a shadow
 MAX_EMISSION = 1e12  # leaves room to square and sum radiance in 32 bits
 
 _OPAQUE, _MASK, _BLEND = 0.0, 1.0, 2.0
+_UNLIT, _LAYERED, _PLACED_APART = 1, 2, 4  # a row's flags
+_SLOTS: tuple[AnySlot, ...] = (*Slot, *LobeSlot)
 
-Bindings = dict[Slot, Texture]
+Bindings = dict[AnySlot, Texture]
+
+
+class Feature(IntFlag):
+    """What kernels are compiled with only if some material of the scene needs it."""
+
+    NONE = 0
+    TINT = auto()  # a dielectric reflection other than that of plain index 1.5
+    GLASS = auto()
+    COAT = auto()
+    SHEEN = auto()
+    ANISOTROPY = auto()
+    FILM = auto()
+    PLACEMENT = auto()  # texture transforms and the second UV set
+
+
+LOBES = ~Feature.PLACEMENT
+_LOBE_ORDER = list(LOBES)
 
 
 @dataclass
@@ -28,6 +51,9 @@ class MaterialRow:
     normal_strength: Float
     alpha_cutoff: Float
     alpha_mode: Float
+    unlit: Bool
+    plain: Bool  # has none of the LOBES
+    placed_alike: Bool  # its textures all read the same coordinates
     handles: list[UInt32]  # by Slot
 
     def is_opaque(self) -> Bool:
@@ -41,21 +67,55 @@ class MaterialRow:
 
 
 @dataclass
+class GlassRow:
+    transmission: Float
+    ior: Float
+    solid: Bool
+    absorption: Color  # per unit of distance
+    clear_up_to: Float  # a roughness
+
+    def is_clear(self, roughness: Float) -> Bool:
+        return roughness <= self.clear_up_to
+
+
+@dataclass
 class MaterialTable:
+    features: Feature
     factors: Float
     handles: UInt32
+    lobe_factors: Float  # a record for each of a material's LOBES
+    lobe_handles: UInt32
+    placements: Float  # a record for each of a material's slots
 
     def row(self, index: UInt32, active: Bool = True) -> MaterialRow:
         f = read_record(self.factors, index, 16, active)
+        *handles, flags, _ = read_record(self.handles, index, 8, active)
         return MaterialRow(
             Color(f[0:3]), f[3], Color(f[4:7]), f[7], f[8], f[9], f[10], f[11], f[12], f[13],
-            read_record(self.handles, index, 8, active)[: len(Slot)],
+            (flags & _UNLIT) != 0, (flags & _LAYERED) == 0, (flags & _PLACED_APART) == 0, handles,
         )  # fmt: skip
 
+    def factors_of(self, lobe: Feature, index: UInt32, active: Bool = True) -> list[Float]:
+        """In the order of `_lobe_factors`."""
+        return read_record(self.lobe_factors, index * len(_LOBE_ORDER) + _LOBE_ORDER.index(lobe), 8, active)
 
-def bind_textures(material: Material, source: SourceMaterial, assets: Assets) -> Bindings:
-    """The texture that each slot really reads, after overrides and ORM packing."""
-    bound = dict(source.textures)
+    def glass(self, index: UInt32, active: Bool = True) -> GlassRow:
+        f = self.factors_of(Feature.GLASS, index, active)
+        return GlassRow(f[0], dr.maximum(f[1], 1.01), f[2] != 0, Color(f[3:6]), f[6])  # at 1 no half vector exists
+
+    def handle(self, slot: AnySlot, index: UInt32, active: Bool = True) -> UInt32:
+        return dr.gather(UInt32, self.lobe_handles, index * len(_SLOTS) + int(slot), active)
+
+    def placement(self, slot: AnySlot, index: UInt32) -> tuple[Vector3f, Vector3f, Bool]:
+        """The two rows of the slot's UV transform, and whether it reads the second set."""
+        f = read_record(self.placements, index * len(_SLOTS) + int(slot), 8)
+        return Vector3f(f[0:3]), Vector3f(f[3:6]), f[6] != 0
+
+
+def bind_textures(material: Material, index: int, assets: Assets) -> Bindings:
+    """The texture that each slot really reads, after variants, overrides and ORM packing."""
+    bound = dict(assets.scene.materials[index if material.textures_from is None else material.textures_from].textures)
+    bound.pop(LobeSlot.THICKNESS, None)  # rays measure it
     for slot, path in zip(Slot, material.texture_overrides, strict=True):
         if path in assets.override_images:
             bound[slot] = Texture(assets.override_images[path])
@@ -71,12 +131,12 @@ def bind_textures(material: Material, source: SourceMaterial, assets: Assets) ->
 
 
 def images_of(bindings: Sequence[Bindings]) -> list[Encoded]:
-    used = (Encoded(texture.image, slot in SRGB_SLOTS) for bound in bindings for slot, texture in bound.items())
+    used = (Encoded(texture.image, slot in COLOR_SLOTS) for bound in bindings for slot, texture in bound.items())
     return list(dict.fromkeys(used))
 
 
 def emission_of(material: Material, intensity: float) -> Vec3:
-    *color, strength = material.emissive
+    *color, strength = (0.0, 0.0, 0.0, 0.0) if material.unlit else material.emissive
     red, green, blue = (min(max(value, 0.0) * max(strength, 0.0) * intensity, MAX_EMISSION) for value in color)
     return red, green, blue
 
@@ -85,19 +145,70 @@ def is_cutout(material: Material) -> bool:
     return material.alpha_masked or material.alpha_blend
 
 
+def features_of(material: Material, bound: Bindings) -> Feature:
+    tinted = material.ior != 1.5 or material.specular_color != (1, 1, 1)
+    needs = {
+        Feature.TINT: tinted or LobeSlot.SPECULAR in bound or LobeSlot.SPECULAR_COLOR in bound,
+        Feature.GLASS: material.transmission > 0,
+        Feature.COAT: material.clearcoat > 0,
+        Feature.SHEEN: max(material.sheen_color) > 0,
+        Feature.ANISOTROPY: material.anisotropy > 0,
+        Feature.FILM: material.iridescence > 0,
+        Feature.PLACEMENT: any(texture.uv_set or texture.transform != UNMOVED for texture in bound.values()),
+    }
+    features = Feature(sum(feature for feature, needed in needs.items() if needed))
+    return features & ~LOBES if material.unlit else features
+
+
+def _lobe_factors(material: Material, exact_caustics: bool) -> list[Sequence[float]]:
+    """A record for each of the LOBES, in their order."""
+    m, solid = material, material.thickness > 0
+    f0 = [((m.ior - 1) / (m.ior + 1)) ** 2 * max(channel, 0.0) for channel in m.specular_color]
+    per_distance = 1 / max(m.attenuation_distance, 1e-18) if m.attenuation_distance else 0.0
+    absorption = [-math.log(min(max(channel, 1e-6), 1.0)) * per_distance for channel in m.attenuation_color]
+    return [
+        f0,
+        (m.transmission, m.ior, solid, *absorption, -1.0 if solid and exact_caustics else CLEAR_ROUGHNESS),
+        (m.clearcoat, m.clearcoat_roughness, m.clearcoat_normal_strength),
+        (*(min(max(channel, 0.0), 1.0) for channel in m.sheen_color), m.sheen_roughness),
+        (m.anisotropy, math.cos(m.anisotropy_rotation), math.sin(m.anisotropy_rotation)),
+        (m.iridescence, m.iridescence_ior, m.iridescence_thickness_min, m.iridescence_thickness_max),
+    ]
+
+
 def build_material_table(
     materials: Sequence[Material],
-    sources: Sequence[SourceMaterial],
     bindings: Sequence[Bindings],
     textures: TextureSet,
     emissive_intensity: float,
+    exact_caustics: bool,
 ) -> MaterialTable:
-    factors, handles = [], []
-    for material, source, bound in zip(materials, sources, bindings, strict=True):
+    count, features = len(materials), Feature.NONE
+    factors, flags = np.zeros((count, 16), np.float32), np.zeros((count, 2), np.uint32)
+    lobes = np.zeros((count, len(_LOBE_ORDER), 8), np.float32)
+    handles, placements = np.zeros((count, len(_SLOTS)), np.uint32), np.zeros((count, len(_SLOTS), 8), np.float32)
+    for index, (material, bound) in enumerate(zip(materials, bindings, strict=True)):
         mode = _MASK if material.alpha_masked else _BLEND if material.alpha_blend else _OPAQUE
-        factors.append((
-            *material.base_color, *emission_of(material, emissive_intensity), material.roughness, material.metallic,
-            material.specular, material.occlusion_strength, material.normal_strength, material.alpha_cutoff, mode, 0, 0,
-        ))  # fmt: skip
-        handles.append([textures.handle(bound[s], s in SRGB_SLOTS) if s in bound else 0 for s in Slot] + [0, 0])
-    return MaterialTable(upload(Float, factors), upload(UInt32, handles))
+        lit = not material.unlit
+        factors[index, :14] = (
+            *material.base_color, *emission_of(material, emissive_intensity), material.roughness,
+            material.metallic * lit, material.specular * lit, material.occlusion_strength, material.normal_strength,
+            material.alpha_cutoff, mode,
+        )  # fmt: skip
+        needed = features_of(material, bound)
+        features |= needed
+        placed_apart = len({(texture.uv_set, texture.transform) for texture in bound.values()}) > 1
+        flags[index, 0] = _UNLIT * material.unlit | _LAYERED * bool(needed & LOBES) | _PLACED_APART * placed_apart
+        if lit:
+            lobes[index] = [(*record, *[0] * (8 - len(record))) for record in _lobe_factors(material, exact_caustics)]
+        for slot, texture in bound.items():
+            handles[index, slot] = textures.handle(texture, slot in COLOR_SLOTS)
+            placements[index, slot, :7] = (*texture.transform, texture.uv_set)
+    return MaterialTable(
+        features,
+        upload(Float, factors),
+        upload(UInt32, np.hstack([handles[:, : len(Slot)], flags])),
+        upload(Float, lobes),
+        upload(UInt32, handles),
+        upload(Float, placements),
+    )

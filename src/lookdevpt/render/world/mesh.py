@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from lookdevpt.render.arrays import Bool, Float, UInt32, Vector2f, Vector3f, Vector4f, read_record, uniform, upload
+from lookdevpt.render.arrays import Bool, Float, UInt32, Vector2f, Vector3f, Vector4f, dr, read_record, uniform, upload
 from lookdevpt.scene.model import Geometry
 
 
@@ -30,6 +30,8 @@ class Mesh:
     tangents: Float
     colors: Float
     has_colors: Bool
+    second_uvs: Float
+    has_second_uvs: Bool
 
     def triangle(self, index: UInt32, active: Bool = True) -> Triangle:
         *corners, material = read_record(self.triangles, index, 4, active)
@@ -45,6 +47,14 @@ class Mesh:
     def tangent(self, triangle: Triangle, barycentric: Vector2f) -> Vector4f:
         return interpolate([Vector4f(read_record(self.tangents, i, 4)) for i in triangle.corners], barycentric)
 
+    def uvs(self, triangle: Triangle, second: Bool) -> list[Vector2f]:
+        """The corners' coordinates in the first or second set."""
+        second = second & self.has_second_uvs
+        return [
+            dr.select(second, Vector2f(read_record(self.second_uvs, corner, 2, second)), first)
+            for corner, first in zip(triangle.corners, triangle.uvs, strict=True)
+        ]
+
     def color(self, triangle: Triangle, barycentric: Vector2f) -> Vector4f:
         """Only for lanes where `has_colors` holds."""
         return interpolate([Vector4f(read_record(self.colors, i, 4)) for i in triangle.corners], barycentric)
@@ -58,4 +68,6 @@ def build_mesh(geometry: Geometry, order: NDArray[np.intp]) -> Mesh:
         upload(Float, geometry.tangents),
         upload(Float, np.ones(4) if geometry.colors is None else geometry.colors),
         uniform(Bool, geometry.colors is not None),
+        upload(Float, np.zeros(2) if geometry.second_uvs is None else geometry.second_uvs),
+        uniform(Bool, geometry.second_uvs is not None),
     )

@@ -1,6 +1,6 @@
-"""Ray queries that honour alpha masks and blending.
+"""Ray queries that honour alpha masks, blending and clear glass.
 
-The acceleration structures have no any-hit callback, so a ray that meets a transparent spot is traced again from there.
+The acceleration structures have no any-hit callback, so a ray is traced again from each transparent spot.
 """
 
 from dataclasses import dataclass
@@ -8,13 +8,27 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from lookdevpt.render.arrays import DEVICE, Bool, Float, UInt32, Vector2f, Vector4f, dr, only_where, uniform
+from lookdevpt.render.arrays import (
+    DEVICE,
+    Bool,
+    Color,
+    Float,
+    UInt32,
+    Vector2f,
+    Vector3f,
+    Vector4f,
+    dr,
+    only_where,
+    uniform,
+    unit,
+)
 from lookdevpt.render.sampling.sobol import mix, to_unit
+from lookdevpt.render.shading import fresnel
 from lookdevpt.render.world.bvh import Bvh, Hit, Ray, build_bvh
-from lookdevpt.render.world.materials import MaterialTable
-from lookdevpt.render.world.mesh import Mesh, build_mesh, interpolate
-from lookdevpt.render.world.textures import Atlas
-from lookdevpt.scene.model import Geometry, Slot
+from lookdevpt.render.world.materials import Feature, MaterialTable
+from lookdevpt.render.world.mesh import Mesh, Triangle, build_mesh, interpolate
+from lookdevpt.render.world.textures import Atlas, channel_of
+from lookdevpt.scene.model import COLOR_SLOTS, AnySlot, Geometry, LobeSlot, Slot
 
 MAX_ALPHA_LAYERS = 256  # transparent surfaces along one ray; what lies beyond them is not seen
 
@@ -72,6 +86,11 @@ class Stage:
         return dr.while_loop(state, lambda searching, *_: searching, advance, mode="symbolic")[3]
 
     def transmittance(self, ray: Ray, active: Bool) -> Float:
+        """`filter`, averaged over its channels."""
+        passed = self.filter(ray, active)
+        return dr.mean(passed) if self.has_glass else passed.x
+
+    def filter(self, ray: Ray, active: Bool) -> Color:
         """The share of light that travels the ray's whole reach; 0 for inactive lanes."""
         shapes = self.shapes
         if shapes.opaque is not None:
@@ -82,24 +101,75 @@ class Stage:
             doubtful = blocked & shapes.has_cutouts
             clear = active & (~blocked | doubtful)
 
-        def advance(_: Bool, start: Float, layers: UInt32, last: UInt32, passed: Float) -> tuple:
+        def advance(_: Bool, start: Float, layers: UInt32, last: UInt32, passed: Color | Float) -> tuple:
             hit = self._next_tested(ray, start, coherent=False)
-            # A grazing ray can meet the same triangle again after its step forward.
-            passed = passed * dr.select(hit.found & (hit.triangle != last), 1.0 - self._coverage_of(hit), 1.0)
-            passed = dr.select(layers < MAX_ALPHA_LAYERS, passed, 0.0)
-            return hit.found & (passed > 0), _just_past(ray, hit.distance), layers + 1, hit.triangle, passed
+            met = hit.found & (hit.triangle != last)  # a grazing ray can meet a triangle again after its step forward
+            coverage = self._coverage_of(hit)
+            through = 1.0 - coverage
+            if self.has_glass:
+                glass = only_where(met & (coverage > 0), lambda: self._through_glass(ray, hit, start), Color(0))
+                through = through + coverage * glass
+            passed = dr.select(layers < MAX_ALPHA_LAYERS, passed * dr.select(met, through, 1.0), 0.0)
+            lit = dr.max(Color(passed)) > 0
+            return hit.found & lit, _just_past(ray, hit.distance), layers + 1, hit.triangle, passed
 
-        state = (doubtful, Float(0), UInt32(0), UInt32(0xFFFFFFFF), dr.select(clear, Float(1), Float(0)))
-        return dr.while_loop(state, lambda searching, *_: searching, advance, mode="symbolic")[4]
+        passed = dr.select(clear, Float(1), Float(0))
+        state = (doubtful, Float(0), UInt32(0), UInt32(0xFFFFFFFF), Color(passed) if self.has_glass else passed)
+        return Color(dr.while_loop(state, lambda searching, *_: searching, advance, mode="symbolic")[4])
+
+    @property
+    def has_glass(self) -> bool:
+        return Feature.GLASS in self.materials.features
+
+    def corner_uvs(self, triangle: Triangle, slot: AnySlot) -> list[Vector2f]:
+        """The texture coordinates that a slot reads at the triangle's corners."""
+        if Feature.PLACEMENT not in self.materials.features:
+            return triangle.uvs
+        u_row, v_row, second = self.materials.placement(slot, triangle.material)
+        corners = (Vector3f(uv.x, uv.y, 1.0) for uv in self.shapes.mesh.uvs(triangle, second))
+        return [Vector2f(dr.dot(u_row, corner), dr.dot(v_row, corner)) for corner in corners]
+
+    def texel(self, triangle: Triangle, barycentric: Vector2f, slot: AnySlot, handle: UInt32) -> Vector4f:
+        """From the full-size image."""
+        return self.atlas.bilinear(
+            handle, interpolate(self.corner_uvs(triangle, slot), barycentric), slot in COLOR_SLOTS
+        )
 
     def coverage(self, triangle_index: UInt32, barycentric: Vector2f) -> Float:
         """The chance that a ray stops at this point. Alpha is read at full size: mip levels would thin out foliage."""
         mesh = self.shapes.mesh
         triangle = mesh.triangle(triangle_index)
         row = self.materials.row(triangle.material)
-        texel = self.atlas.bilinear(row.handles[Slot.BASE_COLOR], interpolate(triangle.uvs, barycentric), srgb=False)
+        texel = self.texel(triangle, barycentric, Slot.BASE_COLOR, row.handles[Slot.BASE_COLOR])
         color = only_where(mesh.has_colors & ~row.is_opaque(), lambda: mesh.color(triangle, barycentric), Vector4f(1))
         return row.coverage(texel.w * color.w)
+
+    def _through_glass(self, ray: Ray, hit: Hit, start: Float) -> Color:
+        """What clear glass leaves of a shadow ray, which is not bent. `start` is where it last crossed a surface."""
+        mesh = self.shapes.mesh
+        triangle = mesh.triangle(hit.triangle)
+        row, glass = self.materials.row(triangle.material), self.materials.glass(triangle.material)
+
+        def read(slot: AnySlot) -> Vector4f:
+            handle = self.materials.handle(slot, triangle.material)
+            texel = only_where(handle != 0, lambda: self.texel(triangle, hit.barycentric, slot, handle), Vector4f(1))
+            return texel if slot in COLOR_SLOTS else channel_of(handle, texel)
+
+        def passed() -> Color:
+            tint = only_where(mesh.has_colors, lambda: mesh.color(triangle, hit.barycentric), Vector4f(1))
+            color = dr.clip(row.base_color * read(Slot.BASE_COLOR).xyz * tint.xyz, 0.0, 1.0)
+            facing = dr.dot(unit(interpolate(triangle.normals, hit.barycentric), ray.direction), ray.direction)
+            cosine = dr.maximum(dr.abs(facing), 1e-6)
+            thin = fresnel.schlick(fresnel.head_on(glass.ior), cosine)
+            reflected = row.specular * dr.select(glass.solid, fresnel.dielectric(cosine, glass.ior), thin)
+            inside = dr.select(facing > 0, hit.distance - start, 0.0)
+            color = dr.select(glass.solid, dr.sqrt(color) * dr.exp(-glass.absorption * inside), color)
+            share = glass.transmission * read(LobeSlot.TRANSMISSION) * (1.0 - row.metallic * read(Slot.METALLIC))
+            return dr.select(
+                glass.is_clear(row.roughness * read(Slot.ROUGHNESS)), color * share * (1.0 - reflected), 0.0
+            )
+
+        return only_where(glass.transmission > 0, passed, Color(0))
 
     def _coverage_of(self, hit: Hit) -> Float:
         needed = hit.found & self.shapes.has_cutouts

@@ -41,18 +41,19 @@ class WorldBuilder:
         lighting, scene = look.lighting, assets.scene
         geometry = scene.geometry
         cutouts = tuple(is_cutout(material) for material in look.materials)
-        shapes, order = self._keep("shapes", (geometry, cutouts), lambda: build_shapes(geometry, np.array(cutouts)))
+        tested = tuple(is_cutout(material) or material.transmission > 0 for material in look.materials)
+        shapes, order = self._keep("shapes", (geometry, tested), lambda: build_shapes(geometry, np.array(tested)))
 
         materials_key = (look.materials, scene, dict(assets.override_images))
-        pairs = zip(look.materials, scene.materials, strict=True)
-        bindings = self._keep("bindings", materials_key, lambda: [bind_textures(m, s, assets) for m, s in pairs])
+        pairs = enumerate(look.materials)
+        bindings = self._keep("bindings", materials_key, lambda: [bind_textures(m, i, assets) for i, m in pairs])
         images = images_of(bindings)
         textures = self._keep("textures", frozenset(images), lambda: TextureSet(images))
         intensity = lighting.emissive_intensity * lighting.emissive_triangle_lights
         table = self._keep(
             "materials",
-            (materials_key, textures, intensity),
-            lambda: build_material_table(look.materials, scene.materials, bindings, textures, intensity),
+            (materials_key, textures, intensity, lighting.exact_caustics),
+            lambda: build_material_table(look.materials, bindings, textures, intensity, lighting.exact_caustics),
         )
         green = uniform(Float, 1.0 if look.view.normal_map_y_flip else -1.0)
         stage = Stage(shapes, table, textures.atlas, green, uniform(Float, lighting.ray_t_min))
@@ -70,9 +71,9 @@ class WorldBuilder:
         lights = Lights(
             self._keep("sun", lighting, lambda: build_sun(lighting)),
             self._environment(look, assets),
-            self._keep("emitters", (geometry, cutouts, emission, emissive_maps, rectangles), emitters),
+            self._keep("emitters", (geometry, cutouts, tested, emission, emissive_maps, rectangles), emitters),
         )
-        return World(stage, lights, albedo_table())
+        return World(stage, lights, albedo_table(table.features))
 
     def _environment(self, look: Look, assets: Assets) -> Environment:
         lighting, file = look.lighting, assets.environment
