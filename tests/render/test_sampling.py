@@ -60,11 +60,10 @@ def bsdf_of(
     ids=lambda fields: ",".join(f"{name}={value}" for name, value in fields.items()),
 )
 def test_bsdf_sampling(fields, degrees):
-    bsdf = bsdf_of(degrees, **fields)
-    drawn = bsdf.sample(Vector2f(random_points()))
+    drawn = bsdf_of(degrees, **fields).sample(Vector2f(random_points()))
     weight = drawn.weight.total()
     dr.eval(drawn.direction, drawn.density, weight)
-    value, density = bsdf.evaluate(Vector3f(DIRECTIONS))
+    value, density = bsdf_of(degrees, **fields).evaluate(Vector3f(DIRECTIONS))
     value = value.total()
     dr.eval(value, density)
     assert p_value(drawn.direction.numpy()[:, drawn.density.numpy() > 0], density.numpy()) > SIGNIFICANCE

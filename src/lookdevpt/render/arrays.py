@@ -63,7 +63,8 @@ def write_records(words: Sequence[Any], count: int, dtype: Any = Float) -> Any:
 
 def only_where(needed: Bool, compute: Callable[[], T], otherwise: T) -> T:
     """Like a select, but a real branch: lanes that run together skip `compute` if none of them needs it."""
-    return dr.if_stmt((), needed, compute, lambda: otherwise, mode="symbolic")
+    # A copy, because Dr.Jit writes the result into the object that the second branch returns.
+    return dr.if_stmt((), needed, compute, lambda: dr.copy(otherwise), mode="symbolic")
 
 
 def luminance(color: Color) -> Float:
