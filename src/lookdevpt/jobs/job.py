@@ -160,7 +160,7 @@ class Job:
         if self._finished or self._tallies:
             self.note(f"Went on from an earlier run, which had {self._progress()}.")
         self.report(0, "Preparing.")
-        return Backlog(gaps, self._task)
+        return Backlog(gaps, spec.width * spec.height, self._task)
 
     def _task(self, frame: int, samples: range) -> Task:
         spec = self.spec

@@ -23,13 +23,13 @@ class LocalCrew:
         self, device: Device, on_device: OnDevice, make_builder: Callable[[], "WorldBuilder"] = new_builder
     ) -> None:
         self.description = device.adapter
-        self._on_device, self._make_builder = on_device, make_builder
+        self.on_device, self._make_builder = on_device, make_builder
 
     def render(self, backlog: Backlog, assets: Assets, foreman: Foreman) -> Generator[Part]:
-        builder = self._on_device(self._make_builder)
+        builder = self.on_device(self._make_builder)
         while backlog.samples and not foreman.stopping.is_set():
             task = backlog.take()
-            part = self._run(task, self._on_device(partial(TaskRun, task, assets, builder)), foreman)
+            part = self._run(task, self.on_device(partial(TaskRun, task, assets, builder)), foreman)
             backlog.give_back(task.frame, task.samples[len(part.samples) if part else 0 :])
             if part:
                 yield part
@@ -37,8 +37,8 @@ class LocalCrew:
     def _run(self, task: Task, run: TaskRun, foreman: Foreman) -> Part | None:
         while run.samples < len(task.samples) and not foreman.stopping.is_set():
             before = run.samples
-            self._on_device(run.step)
+            self.on_device(run.step)
             foreman.report(run.progress)
             if run.samples > before and foreman.wants_checkpoint:  # between samples, so that no slice is wasted
                 break
-        return self._on_device(run.part) if run.samples else None
+        return self.on_device(run.part) if run.samples else None

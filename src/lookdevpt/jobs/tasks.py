@@ -43,8 +43,9 @@ class Part:
 class Backlog:
     """The samples that nobody is rendering yet, in the order of their frames."""
 
-    def __init__(self, gaps: Iterable[tuple[int, range]], make_task: Callable[[int, range], Task]) -> None:
+    def __init__(self, gaps: Iterable[tuple[int, range]], pixels: int, make_task: Callable[[int, range], Task]) -> None:
         self._gaps, self._make_task = deque(gaps), make_task
+        self.pixels = pixels  # of a frame
         self.samples = sum(len(samples) for _, samples in self._gaps)
 
     def take(self, most: int | None = None) -> Task:

@@ -1,0 +1,210 @@
+"""Cuts a job into tasks for Dask's scheduler, which places them, and runs them again if their worker dies."""
+
+import itertools
+import queue
+import secrets
+import statistics
+import threading
+import time
+from collections.abc import Callable, Generator
+from concurrent.futures import CancelledError
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from distributed import Client, Future, KilledWorker
+
+from lookdevpt.errors import LookDevError
+from lookdevpt.jobs.cluster.roster import Roster
+from lookdevpt.jobs.cluster.worker import PROGRESS_TOPIC, Declined, Rendered, render_task
+from lookdevpt.jobs.content import Parcel
+from lookdevpt.jobs.tasks import Backlog, Foreman, Part, Task
+from lookdevpt.scene.model import Assets
+from lookdevpt.storage import describe_error
+
+CONNECT_SECONDS = 10
+_LOOK_SECONDS = 0.5  # between looks at who is in the cluster
+_TASKS_A_WORKER = 2  # one to render and one to follow it at once
+_FETCHES = 2  # at a time, so that results wait on their workers rather than in this process's memory
+_FIRST_TASK_PATHS = 2**20  # until a worker's speed is known
+_SHORTEST_SECONDS, _USUAL_SECONDS, _LONGEST_SECONDS = 1.0, 15.0, 120.0  # of a task
+_MOST_WIPEOUTS = 3  # in a row, of every worker that had tasks
+
+
+@dataclass(frozen=True)
+class TaskCost:
+    rendering: float  # seconds on its worker
+    handling: float  # seconds here: fetching, merging, and denoising and writing the frame that it completes
+    size: int  # of its result, in bytes
+
+
+class ClusterCrew:
+    def __init__(self, address: str) -> None:
+        self.address = address
+        self.costs: list[TaskCost] = []
+        self.speeds: dict[str, float] = {}  # by worker: samples a pixel a second, in its last task
+
+    @property
+    def description(self) -> str:
+        return f"{len(self.speeds)} worker{'s' * (len(self.speeds) != 1)} at {self.address}"
+
+    def render(self, backlog: Backlog, assets: Assets, foreman: Foreman) -> Generator[Part]:
+        foreman.report(0, f"Connecting to {self.address}.")
+        try:
+            client = Client(self.address, timeout=CONNECT_SECONDS, set_as_default=False, name="lookdevpt")
+        except (OSError, ValueError, TypeError, RuntimeError) as error:
+            cause = describe_error(error.__cause__ if isinstance(error.__cause__, Exception) else error)
+            raise LookDevError(f"Cannot reach a Dask scheduler at {self.address}: {cause}.") from error
+        try:
+            yield from _Shift(self, client, backlog, Parcel.of(assets), foreman).parts()
+        finally:
+            client.close()  # which cancels the tasks that are left
+
+
+@dataclass(eq=False)
+class _Submitted:
+    task: Task
+    future: Future
+    workers: frozenset[str]  # those that may run it
+    progress: float = 0.0
+    fetching: bool = False
+
+
+class _Shift:
+    """One job's use of a cluster. Whatever can block runs on a thread of its own and reports through `_events`."""
+
+    def __init__(self, crew: ClusterCrew, client: Client, backlog: Backlog, parcel: Parcel, foreman: Foreman) -> None:
+        self._crew, self._client, self._backlog, self._foreman = crew, client, backlog, foreman
+        self._scene, self._roster = parcel.name, Roster(client, parcel, foreman.note)
+        self._events: queue.SimpleQueue[Callable[[], Generator[Part] | None]] = queue.SimpleQueue()
+        self._submitted: dict[str, _Submitted] = {}
+        self._keys = (f"lookdevpt-{secrets.token_hex(8)}-{number}" for number in itertools.count())
+        self._look_at: float | None = 0.0  # None during a look
+        self._wipeouts = 0
+
+    def parts(self) -> Generator[Part]:
+        self._client.subscribe_topic(PROGRESS_TOPIC, self._hear_progress)
+        while (self._backlog.samples or self._submitted) and not self._foreman.stopping.is_set():
+            if self._client.status != "running":
+                raise self._lost()
+            if self._look_at is not None and time.monotonic() >= self._look_at:
+                self._look_at = None
+                self._aside(lambda: self._client.scheduler_info(n_workers=-1).get("workers", {}), self._take_attendance)
+            self._submit()
+            self._fetch()
+            self._report()
+            try:
+                event = self._events.get(timeout=0.1)
+            except queue.Empty:
+                continue
+            yield from event() or ()
+
+    def _aside(self, work: Callable[[], Any], then: Callable[[Any], Generator[Part] | None]) -> None:
+        def run() -> None:
+            try:
+                self._events.put(partial(then, work()))
+            except Exception as error:
+                self._events.put(partial(self._fail, error))
+
+        threading.Thread(target=run, name="lookdevpt-cluster", daemon=True).start()
+
+    def _fail(self, error: Exception) -> None:
+        if isinstance(error, KilledWorker):
+            raise self._keeps_killing() from error
+        if isinstance(error, OSError) or self._client.status != "running":
+            raise self._lost() from error
+        raise error
+
+    def _lost(self) -> LookDevError:
+        return LookDevError(f"The connection to the Dask scheduler at {self._crew.address} was lost.")
+
+    def _keeps_killing(self) -> LookDevError:
+        return LookDevError("Workers keep dying on this job. See their logs; Dask's --memory-limit is a likely cause.")
+
+    def _take_attendance(self, workers: dict[str, dict[str, Any]]) -> None:
+        self._look_at = time.monotonic() + _LOOK_SECONDS
+        if newcomers := self._roster.newcomers(workers):
+            self._aside(partial(self._roster.admit, newcomers), self._roster.record)
+        if refusals := self._roster.all_refused:
+            raise LookDevError(f"No worker at {self._crew.address} can render. {refusals}")
+        # Dask would keep these waiting for workers that are gone, and never offer them to those that came since.
+        present = self._roster.present
+        if stranded := [key for key, each in self._submitted.items() if not each.workers & present]:
+            self._wipeouts += 1
+            if self._wipeouts > _MOST_WIPEOUTS:
+                raise self._keeps_killing()
+            for key in reversed(stranded):
+                self._take_back(key)
+
+    def _take_back(self, key: str) -> None:
+        submitted = self._submitted.pop(key)
+        submitted.future.release()
+        self._backlog.give_back(submitted.task.frame, submitted.task.samples)
+
+    def _submit(self) -> None:
+        workers = self._roster.usable
+        while self._backlog.samples and len(self._submitted) < _TASKS_A_WORKER * len(workers):
+            task, key = self._backlog.take(self._task_samples(len(workers))), next(self._keys)
+            future = self._client.submit(render_task, self._scene, task, key=key, workers=workers, fifo_timeout="0ms")
+            self._submitted[key] = _Submitted(task, future, frozenset(workers))
+            future.add_done_callback(lambda _: self._events.put(self._fetch))
+
+    def _task_samples(self, workers: int) -> int:
+        """Long enough that this process keeps up, and shorter toward the end, so that the workers finish together."""
+        crew, share = self._crew, self._backlog.samples / (_TASKS_A_WORKER * workers)
+        if not crew.speeds:
+            return max(1, int(min(share, _FIRST_TASK_PATHS / self._backlog.pixels)))
+        speed = statistics.fmean(crew.speeds.values())
+        handling = statistics.median(cost.handling for cost in crew.costs[-9:])
+        seconds = min(max(_USUAL_SECONDS, 2 * workers * handling), _LONGEST_SECONDS)
+        return max(1, int(min(speed * seconds, max(share, speed * _SHORTEST_SECONDS))))
+
+    def _fetch(self) -> None:
+        room = _FETCHES - sum(each.fetching for each in self._submitted.values())
+        ready = ((key, each) for key, each in self._submitted.items() if each.future.done() and not each.fetching)
+        for key, submitted in itertools.islice(ready, room):
+            submitted.fetching = True
+            self._aside(partial(_timed_result, submitted.future), partial(self._receive, key))
+
+    def _receive(self, key: str, fetched: tuple[Rendered | Declined | None, float]) -> Generator[Part]:
+        result, fetch_seconds = fetched
+        if key not in self._submitted:
+            return
+        if result is None:
+            raise LookDevError(f"The cluster at {self._crew.address} dropped the job's tasks, as a restart does.")
+        if isinstance(result, Declined):
+            self._take_back(key)
+            if result.problem:
+                self._roster.record({result.worker: result.problem})
+            else:
+                self._roster.forget(result.worker)
+            return
+        self._submitted.pop(key).future.release()
+        self._wipeouts = 0
+        self._submit()  # before the frame is denoised and written
+        began = time.perf_counter()
+        self._crew.speeds[result.worker] = len(result.part.samples) / result.seconds
+        yield result.part
+        handling = fetch_seconds + time.perf_counter() - began
+        self._crew.costs.append(TaskCost(result.seconds, handling, result.part.sums.values.nbytes))
+
+    def _hear_progress(self, event: tuple[float, tuple[str, float]]) -> None:
+        key, samples = event[1]
+        if submitted := self._submitted.get(key):
+            submitted.progress = samples
+
+    def _report(self) -> None:
+        waiting = ""
+        if not self._roster.usable:
+            waiting = "Sending the assets." if self._roster.present else f"Waiting for a worker at {self._crew.address}."
+        done = (len(each.task.samples) if each.fetching else each.progress for each in self._submitted.values())
+        self._foreman.report(sum(done), waiting)
+
+
+def _timed_result(future: Future) -> tuple[Rendered | Declined | None, float]:
+    began = time.perf_counter()
+    try:
+        result = future.result()
+    except CancelledError:
+        result = None
+    return result, time.perf_counter() - began

@@ -1,0 +1,98 @@
+"""What runs in a Dask worker's process: it keeps assets by their digests, and renders tasks one at a time."""
+
+import time
+from collections.abc import Callable, Iterable
+from concurrent.futures import CancelledError, ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import cache
+
+from distributed import get_worker
+
+from lookdevpt.errors import LookDevError
+from lookdevpt.jobs.content import Parcel, Piece
+from lookdevpt.jobs.local import new_builder
+from lookdevpt.jobs.tasks import Part, Task, TaskRun
+from lookdevpt.render.device import select_device
+from lookdevpt.scene.model import Assets
+
+PROGRESS_TOPIC = "lookdevpt-progress"
+_REPORT_SECONDS = 0.5
+_KEPT_SECONDS = 600  # assets unused for this long make way when others arrive
+
+_pieces: dict[str, Piece] = {}
+_scenes: dict[str, tuple[Assets, tuple[str, ...]]] = {}  # with the names of their pieces
+_used_at: dict[str, float] = {}  # of both
+_device_thread = ThreadPoolExecutor(1, "lookdevpt-worker")  # however many threads the worker was given
+_builder = cache(new_builder)  # keeps the last scene on the device
+
+
+@dataclass(frozen=True)
+class Rendered:
+    part: Part
+    worker: str  # its address
+    seconds: float
+
+
+@dataclass(frozen=True)
+class Declined:
+    worker: str
+    problem: str = ""  # none if it only lacks the assets
+
+
+def missing_pieces(names: Iterable[str]) -> list[str]:
+    _touch(names)
+    return [name for name in names if name not in _pieces]
+
+
+def receive_piece(name: str, piece: Piece) -> None:
+    _pieces[name] = piece
+    _touch([name])
+
+
+def receive_outline(name: str, outline: bytes, pieces: tuple[str, ...]) -> None:
+    if name not in _scenes:  # the device keeps its copy for as long as the assets are the same objects
+        _scenes[name] = Parcel(name, outline, _pieces).assets(), pieces
+    _touch([name, *pieces])
+    for each, used_at in list(_used_at.items()):
+        if time.monotonic() - used_at > _KEPT_SECONDS:
+            _pieces.pop(each, None)
+            _scenes.pop(each, None)
+            del _used_at[each]
+
+
+def render_task(scene: str, task: Task) -> Rendered | Declined:
+    worker = get_worker()
+    key = worker.get_current_task()
+    if (held := _scenes.get(scene)) is None:
+        return Declined(worker.address)
+    _touch([scene, *held[1]])
+    reported_at = 0.0
+
+    def between_slices(samples: float) -> None:
+        nonlocal reported_at
+        # Dask cannot stop a thread. It marks the task when the job is cancelled or its client dies.
+        if key not in worker.state.tasks or worker.state.tasks[key].state == "cancelled":
+            raise CancelledError
+        if samples and time.monotonic() - reported_at >= _REPORT_SECONDS:
+            reported_at = time.monotonic()
+            worker.log_event(PROGRESS_TOPIC, (key, samples))
+
+    return _device_thread.submit(_render, worker.address, task, held[0], between_slices).result()
+
+
+def _render(address: str, task: Task, assets: Assets, between_slices: Callable[[float], None]) -> Rendered | Declined:
+    try:
+        select_device()
+    except LookDevError as error:
+        return Declined(address, str(error))
+    between_slices(0)
+    started = time.perf_counter()
+    run = TaskRun(task, assets, _builder())
+    while run.samples < len(task.samples):
+        between_slices(run.progress)
+        run.step()
+    return Rendered(run.part(), address, time.perf_counter() - started)
+
+
+def _touch(names: Iterable[str]) -> None:
+    _used_at.update(dict.fromkeys(names, time.monotonic()))
