@@ -155,6 +155,9 @@ def test_denoise_arguments_apply_on_top_of_the_preset(launched):
 
 def test_a_setting_that_has_no_effect_says_so(launched):
     assert "internal denoiser runs" in run(launched, "set_denoise", backend="nrd").message
+    assert "depend on environmentRotation" in run(launched, "set_lighting", environmentRotation=1).message
+    assert "needs alphaBlend" in run(launched, "set_material", index=0, baseColor=[1, 1, 1, 0.5]).message
+    assert run(launched, "set_material", index=0, baseColor=[1, 1, 1, 0.5], alphaBlend=True).notes == ()
     assert "changes nothing" in run(launched, "set_denoise", dlssMode="balanced").message
     assert "No environment map" in run(launched, "set_view", environmentEnabled=True).message
     assert "does not run" in run(after(launched, "set_path_tracing", mode="baseline"), "set_restir", mClamp=3).message

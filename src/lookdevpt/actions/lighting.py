@@ -4,11 +4,23 @@ from lookdevpt.actions.action import Call, action
 from lookdevpt.look.history import Change
 from lookdevpt.look.lighting import Lighting
 from lookdevpt.look.settings import FilePath
+from lookdevpt.look.wording import listed
 
 ENVIRONMENT_PATH = FilePath(
     'A latitude-longitude image (HDRI; best as .hdr or .exr) to light the scene with, or "" to remove it. Loading the '
     "first one turns the sun off, unless its intensity was changed."
 )
+
+_OF_SKY = (
+    "skyEnabled",
+    "skyColor",
+    "skyHorizonColor",
+    "skyZenithColor",
+    "skyGroundColor",
+    "skyIntensity",
+    "sunIntensity",
+)
+_OF_MAP = ("environmentIntensity", "environmentRotation")
 
 
 @action(
@@ -23,8 +35,16 @@ def set_lighting(call: Call) -> str:
     change_environment(call)
     call.update("lighting")
     note_missing_map(call)
+    _note_idle_settings(call)
     call.raised |= Change.LIGHT
     return "Set the lighting."
+
+
+def _note_idle_settings(call: Call) -> None:
+    lighting = call.look.lighting
+    idle, state = (_OF_SKY, "true") if lighting.environment_enabled else (_OF_MAP, "false")
+    if keys := [key for key in call.given if key in idle]:
+        call.notes.append(f"While environmentEnabled is {state}, the picture does not depend on {listed(keys)}.")
 
 
 def change_environment(call: Call) -> None:

@@ -11,6 +11,7 @@ from lookdevpt.look.section import Settings
 from lookdevpt.look.settings import Array, FilePath, Flag, Integer, Json, Setting, Text, wrong_type
 from lookdevpt.look.wording import quoted, suggestion
 from lookdevpt.scene.images import IMAGE_SUFFIXES
+from lookdevpt.scene.model import Slot
 
 WHICH_MATERIAL: Settings = {
     "index": Integer("The material's index, from list_materials. Give this or name."),
@@ -67,7 +68,31 @@ def set_material(call: Call) -> str:
     for slot, path in overrides.items():
         material = material.with_override(slot_of(slot), path)
     call.applied |= material.values(given) | ({"textures": overrides} if overrides else {})
+    _note_idle_factors(call, index, material)
     return f"Set {replace_material(call, index, material)}."
+
+
+def _note_idle_factors(call: Call, index: int, material: Material) -> None:
+    """Says which of the values just set cannot show, and why."""
+    imported = call.scene.materials[index if material.textures_from is None else material.textures_from].textures
+    overrides = material.texture_overrides
+    textured = {slot for slot in Slot if (slot in imported if overrides[slot] is None else overrides[slot])}
+    has_occlusion = (Slot.ROUGHNESS if material.packed_orm else Slot.OCCLUSION) in textured
+    is_opaque = not (material.alpha_masked or material.alpha_blend)
+    for key, is_idle, note in (
+        ("baseColor", material.base_color[3] < 1 and is_opaque, "Alpha needs alphaBlend or alphaMasked to show."),
+        ("emissive", any(material.emissive[:3]) and material.emissive[3] <= 0, "emissive needs a strength above 0."),
+        ("alphaCutoff", not material.alpha_masked, "alphaCutoff needs alphaMasked to show."),
+        ("normalStrength", Slot.NORMAL not in textured, "normalStrength needs a normal texture to show."),
+        ("occlusionStrength", not has_occlusion, "occlusionStrength needs an occlusion texture to show."),
+        (
+            "transmission",
+            material.transmission and material.metallic == 1,
+            "Metal lets no light through: lower metallic.",
+        ),
+    ):
+        if key in call.given and is_idle:
+            call.notes.append(note)
 
 
 @action(

@@ -45,7 +45,8 @@ def differences(old: Look, new: Look) -> list[Difference]:
         found.append(Difference("materials", f"{len(old.materials)} in use", f"replaced by {len(new.materials)}"))
     else:
         for index, (before, after) in enumerate(zip(old.materials, new.materials, strict=True)):
-            found += _material_differences(before, after, f"material {index} {quoted(after.name)} ")
+            if before is not after:
+                found += _material_differences(before, after, f"material {index} {quoted(after.name)} ")
     return found + list(_variant_differences(old.variants, new.variants))
 
 

@@ -2,6 +2,7 @@
 
 from lookdevpt.look.look import Look
 from lookdevpt.look.section import Section
+from lookdevpt.look.settings import Json
 from lookdevpt.look.wording import quoted
 
 _REFERENCE_BOUNCES = 8
@@ -68,10 +69,9 @@ def consistent(look: Look, notes: list[str]) -> Look:
             section = getattr(section, section.settings()[group].name)
         if getattr(section, section.settings()[key].name) != value:
             notes.append(f"{key} {rule}, so it is now {quoted(value)}.")
-            nested = {key: value}
-            look = look.updated(_inside(groups, nested))
+            look = look.updated(_inside(groups, {key: value}))
     return look
 
 
-def _inside(groups: list[str], values: dict) -> dict:
+def _inside(groups: list[str], values: Json) -> Json:
     return {groups[0]: _inside(groups[1:], values)} if groups else values

@@ -3,6 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from dataclasses import KW_ONLY, dataclass, replace
+from functools import cached_property
 from typing import Any, Literal, Self
 
 from lookdevpt.errors import LookDevError
@@ -104,18 +105,19 @@ class Number(Setting):
         return self.slider or (0 if self.zero_allowed else self.low, self.high)
 
     def read(self, given: object, where: str, notes: list[str]) -> Any:
-        return float(self._in_range(_finite_number(given, where, f"a number{self._span()}"), where, notes))
+        return float(self._in_range(_finite_number(given, where, f"a number{self._span}"), where, notes))
 
     def _in_range(self, number: float, where: str, notes: list[str]) -> float:
         nearest = 0 if number == 0 and self.zero_allowed else min(max(number, self.low), self.high)
         if nearest != number and self.strict:
-            raise wrong_type(where, self._span().strip(), number)
+            raise wrong_type(where, self._span.strip(), number)
         if nearest != number:
             notes.append(f"{where} {quoted(number)} was clamped to {quoted(nearest)}.")
         if self.low == -math.inf or self.high == math.inf:
             _refuse_huge(nearest, where)
         return nearest
 
+    @cached_property
     def _span(self) -> str:
         if self.low == -math.inf:
             return ""
@@ -136,13 +138,18 @@ class Number(Setting):
         return {"type": "number"} | ({"minimum": self.low, "maximum": self.high} if self.strict else {})
 
     def as_stored(self) -> Self:
-        return replace(self, low=self.stored[0], high=self.stored[1]) if self.stored else self
+        return self._widened if self.stored else self
+
+    @cached_property
+    def _widened(self) -> Self:
+        low, high = self.stored or (self.low, self.high)
+        return replace(self, low=low, high=high)
 
 
 @dataclass(frozen=True)
 class Integer(Number):
     def read(self, given: object, where: str, notes: list[str]) -> int:
-        wanted = f"a whole number{self._span()}"
+        wanted = f"a whole number{self._span}"
         number = _finite_number(given, where, wanted)
         whole = int(number)
         if whole != number and self.strict:
