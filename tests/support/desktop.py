@@ -9,6 +9,8 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 
+from PIL import ImageGrab
+
 from tests.support.mcp_wire import PATIENCE, TOKEN, Wire
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -44,7 +46,7 @@ def free_port():
 
 
 class Desktop:
-    def __init__(self, display, report, port, process=None):
+    def __init__(self, display, report, port, process):
         self.display, self.report, self.process = display, report, process
         self.mcp = Wire(port)
 
@@ -63,7 +65,7 @@ class Desktop:
     def until(self, condition):
         deadline = time.monotonic() + PATIENCE
         while not (value := condition()):
-            assert self.process is None or self.process.poll() is None, "the editor has exited"
+            assert self.process.poll() is None, "the editor has exited"
             assert time.monotonic() < deadline, "the condition never came true"
             time.sleep(0.01)
         return value
@@ -89,8 +91,7 @@ class Desktop:
 
     def next_frame(self):
         frame = self.seen["frame"]
-        if self.process:
-            self.order("wake")
+        self.order("wake")
         self.until(lambda: self.seen["frame"] > frame)
 
     def xdotool(self, *words):
@@ -136,9 +137,12 @@ class Desktop:
         self.until(lambda: not self.seen["typing"])
 
     def screenshot(self):
-        from PIL import ImageGrab
-
-        return ImageGrab.grab(xdisplay=self.display)
+        self.order("paint")
+        self.next_frame()
+        self.next_frame()
+        picture = ImageGrab.grab(xdisplay=self.display)
+        self.order("minimise")
+        return picture
 
     def exit_status(self):
         return self.process.wait(PATIENCE)
@@ -154,6 +158,7 @@ def editor(display, home, *flags, renderer="fake", access="allow_mutations", env
     with subprocess.Popen(command, cwd=ROOT, env=variables, stdin=subprocess.PIPE) as process:
         try:
             desktop = Desktop(display, report, port, process)
+            desktop.order("minimise")
             desktop.until(lambda: report.exists() and desktop.seen["frame"] >= 5)
             yield desktop
         finally:

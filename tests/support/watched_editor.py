@@ -3,7 +3,7 @@
     python -m tests.support.watched_editor REPORT real|fake [flags of lookdevpt]
 
 Lines on standard input stand in for a window manager, which a bare X server lacks: ["close"] and ["drop", path, ...].
-["unfold"] opens every section, and anything else only causes a frame.
+So do ["minimise"] and ["paint"]. ["unfold"] opens every section, and anything else only causes a frame.
 """
 
 import json
@@ -76,6 +76,8 @@ def watch_frames(report, frame=window.Window.frame):
             verb, *paths = orders.get()
             if verb == "close":
                 window.glfw.set_window_should_close(self._handle, True)
+            if verb in ("paint", "minimise"):
+                paint(verb == "paint")
             if verb == "unfold":
                 unfold_sections()
             self._dropped.extend(paths)
@@ -98,6 +100,11 @@ def watch_frames(report, frame=window.Window.frame):
         report.with_suffix(".new").replace(report)
 
     window.Window.frame = watched
+
+
+def paint(wanted):
+    """A minimised window is laid out but not painted, which on a software device is most of a frame's cost."""
+    window.glfw.get_window_attrib = lambda *_: not wanted
 
 
 def unfold_sections():
