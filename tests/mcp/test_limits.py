@@ -98,6 +98,22 @@ def test_the_17th_queued_request_is_refused_while_reads_go_on(wire, confirming):
         assert wire.data("get_stats")["mcp"] == {"running": True, "pendingCommands": 16}
 
 
+def test_60_clients_that_keep_their_connections_busy_get_no_errors(wire):
+    body = modern_message("tools/call", {"name": "lookdevpt.list_render_modes"})
+    headers = wire.usual_headers() | routing_headers(body)
+
+    def client(_):
+        with closing(http.client.HTTPConnection("127.0.0.1", wire.port, timeout=60)) as connection:
+            for _ in range(4):
+                connection.request("POST", "/mcp", json.dumps(body).encode(), headers)
+                response = connection.getresponse()
+                assert response.status == 200, response.read()
+                response.read()
+
+    with ThreadPoolExecutor(60) as pool:
+        list(pool.map(client, range(60)))
+
+
 def test_60_clients_at_once_get_no_errors(wire):
     def client(number):
         session = wire.open_session() if number % 2 else None

@@ -107,14 +107,16 @@ class Wire:
     token: str = TOKEN
     path: str = "/mcp"
 
-    def begin(self, body=None, headers=None, verb="POST"):
-        """A header given as None is left out."""
-        usual = {
+    def usual_headers(self):
+        return {
             "Authorization": f"Bearer {self.token}",
             "Content-Type": "application/json",
             "Accept": "application/json, text/event-stream",
         }
-        headers = {name: value for name, value in (usual | (headers or {})).items() if value is not None}
+
+    def begin(self, body=None, headers=None, verb="POST"):
+        """A header given as None is left out."""
+        headers = {name: value for name, value in (self.usual_headers() | (headers or {})).items() if value is not None}
         connection = http.client.HTTPConnection("127.0.0.1", self.port, timeout=PATIENCE)
         connection.request(verb, self.path, json.dumps(body).encode() if type(body) in (dict, list) else body, headers)
         return Stream(connection)

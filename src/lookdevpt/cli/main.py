@@ -6,6 +6,7 @@ import signal
 import sys
 import threading
 from collections.abc import Sequence
+from contextlib import suppress
 from importlib import import_module
 
 from lookdevpt import __version__
@@ -19,6 +20,7 @@ _COMMANDS = {
     "token": "print the MCP bearer token",
     "doctor": "say what this machine offers, and how to mend what is missing",
 }
+_WORKERS = ("lookdevpt-render", "lookdevpt-queue", "lookdevpt-tool")
 _STOP_SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
 
 
@@ -45,8 +47,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     finally:
         for number, handler in handlers.items():
             signal.signal(number, handler)
-    if argv is None:
-        _leave_busy_threads(code)
+    if argv is None and (code > 128 or any(thread.name in _WORKERS for thread in threading.enumerate())):
+        _exit_at_once(code)
     return code
 
 
@@ -57,13 +59,11 @@ def _stop(number: int, _frame: object) -> None:
     raise _Stopped(number)
 
 
-def _leave_busy_threads(code: int) -> None:
-    """Exits at once if a kernel is still compiling or a file importing: tearing Python down around it would crash."""
-    if any(
-        thread.name in ("lookdevpt-render", "lookdevpt-queue", "lookdevpt-tool") for thread in threading.enumerate()
-    ):
+def _exit_at_once(code: int) -> None:
+    """A kernel may still be compiling or a file importing, and tearing Python down around that would crash."""
+    with suppress(OSError):
         sys.stdout.flush()
-        os._exit(code)
+    os._exit(code)
 
 
 def _dispatch(arguments: list[str]) -> int:

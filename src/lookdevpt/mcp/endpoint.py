@@ -1,7 +1,7 @@
 """The ASGI application at /mcp: the rules that the SDK's transport lacks, in front of that transport."""
 
 import json
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from typing import Any
 
@@ -39,11 +39,14 @@ class _RefusalError(Exception):
 class Endpoint:
     """Serves inside `async with running()`, once."""
 
-    def __init__(self, server: Server, guard: Guard, sessions: Sessions, traffic: Traffic) -> None:
+    def __init__(
+        self, server: Server, guard: Guard, sessions: Sessions, traffic: Traffic, connection_count: Callable[[], int]
+    ) -> None:
         self.guard = guard
         self.closing = False
         self._sessions = sessions
         self._traffic = traffic
+        self._connection_count = connection_count
         self._read_body = RequestBodyLimitMiddleware(self._post, protocol.MAX_BODY_BYTES)
         self._plain = StreamableHTTPSessionManager(
             server,
@@ -72,13 +75,19 @@ class Endpoint:
             await send(event)
 
         headers = Headers(scope=scope)
-        if refusal := self.guard.refusal(headers) or self._misdirection(scope, headers):
+        if refusal := self._overload() or self.guard.refusal(headers) or self._misdirection(scope, headers):
             await refusal(scope, receive, send_logged)
         elif scope["method"] == "DELETE":
             entry.method = "DELETE"
             await self._delete(scope, receive, send_logged)
         else:
             await self._read_body(scope, receive, send_logged)
+
+    def _overload(self) -> Response | None:
+        if self._connection_count() <= protocol.MAX_CONNECTIONS:
+            return None
+        text = f"More than {protocol.MAX_CONNECTIONS} connections are open. Close idle ones and try again."
+        return PlainTextResponse(text, 503, {"Connection": "close"})
 
     def _misdirection(self, scope: Scope, headers: Headers) -> Response | None:
         if scope["path"] != protocol.PATH:

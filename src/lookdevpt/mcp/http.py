@@ -158,7 +158,8 @@ class _Run:
         self._sessions = Sessions(session_idle_seconds, self._report)
         self._service = Service(EngineBackend(engine), on_subscriptions_change=self._report)
         self._service.server.middleware.append(_log_failures)
-        self._endpoint = Endpoint(self._service.server, guard, self._sessions, self.traffic)
+        # Not uvicorn's limit_concurrency: that also counts tasks that have answered, and so refuses a busy 60.
+        self._endpoint = Endpoint(self._service.server, guard, self._sessions, self.traffic, self._connection_count)
         self._uvicorn = uvicorn.Server(
             uvicorn.Config(
                 self._endpoint,
@@ -169,13 +170,15 @@ class _Run:
                 access_log=False,
                 proxy_headers=False,
                 server_header=False,
-                limit_concurrency=protocol.MAX_CONNECTIONS + 1,  # It counts the connection that is asking.
                 timeout_keep_alive=10,  # Longer than clients keep theirs, so that they are the ones to close.
                 timeout_graceful_shutdown=2,
             )
         )
         # It would log query strings, where a client may have put its token, to any handler that is added later.
         logging.getLogger("uvicorn.access").disabled = True
+
+    def _connection_count(self) -> int:
+        return len(self._uvicorn.server_state.connections)
 
     def start(self, listener: socket.socket) -> None:
         started: Future[asyncio.AbstractEventLoop] = Future()
