@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from lookdevpt.look.look import Look
 from lookdevpt.look.materials import Material
 from lookdevpt.render.arrays import Float, UInt32, dr, upload
-from lookdevpt.scene.model import Assets, Slot, SourceMaterial
+from lookdevpt.scene.model import Assets, Slot, SourceMaterial, Texture
 
 import mitsuba as mi  # isort: skip  (after the device is selected)
 
@@ -20,9 +20,11 @@ _FLIP_Z = np.array([1, 1, -1], np.float32)
 
 
 class MitsubaPeer:
-    """Covers base-colour textures, alpha masks, smooth solid glass, emission and an environment map."""
+    """Covers textured metallic-roughness materials, opacity, smooth solid glass, emission and an environment map."""
 
-    def __init__(self, look: Look, assets: Assets, bounces: int, roulette_from: int = 5) -> None:
+    def __init__(
+        self, look: Look, assets: Assets, bounces: int, roulette_from: int = 5, sampler: str = "independent"
+    ) -> None:
         camera = look.camera
         _, up, forward = (np.array(axis) * _FLIP_Z for axis in camera.basis())
         eye = np.array(camera.position) * _FLIP_Z
@@ -37,6 +39,7 @@ class MitsubaPeer:
                 "fov_axis": "y",
                 "to_world": mi.ScalarTransform4f().look_at(eye, eye + forward, up),
                 "film": {"type": "hdrfilm", **film},
+                "sampler": {"type": sampler},
             },
         }
         for index, material in enumerate(look.materials):
@@ -100,15 +103,24 @@ def _bsdf(material: Material, source: SourceMaterial) -> dict[str, Any]:
         surface = {
             "type": "principled",
             "base_color": color,
-            "roughness": material.roughness,
-            "metallic": material.metallic,
+            "roughness": _scalar(material.roughness, source.textures.get(Slot.ROUGHNESS)),
+            "metallic": _scalar(material.metallic, source.textures.get(Slot.METALLIC)),
         }
+    if normals := source.textures.get(Slot.NORMAL):
+        surface = {"type": "normalmap", "normalmap": _bitmap(normals.image.pixels[..., :3] / 255), "surface": surface}
     bsdf = {"type": "twosided", "surface": surface}
     if material.alpha_masked and texture is not None:
         solid = texture.image.pixels[..., 3:] / 255 * material.base_color[3] >= material.alpha_cutoff
         return {"type": "mask", "opacity": _bitmap(solid), "surface": bsdf}
+    if material.alpha_blend and texture is not None:
+        opacity = texture.image.pixels[..., 3:] / 255 * material.base_color[3]
+        return {"type": "mask", "opacity": _bitmap(opacity), "surface": bsdf}
     return bsdf
 
 
+def _scalar(factor: float, texture: Texture | None) -> float | dict[str, Any]:
+    return factor if texture is None else _bitmap(texture.image.pixels[..., [texture.channel]] / 255 * factor)
+
+
 def _bitmap(values: NDArray[Any]) -> dict[str, Any]:
-    return {"type": "bitmap", "bitmap": mi.Bitmap(values.astype(np.float32)), "raw": True}
+    return {"type": "bitmap", "bitmap": mi.Bitmap(np.ascontiguousarray(values, np.float32)), "raw": True}

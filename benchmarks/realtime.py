@@ -1,0 +1,39 @@
+"""The real-time pipeline's figures, each met or missed.
+
+python -m benchmarks.realtime [di gi flip rest cpu gpu memory] [--pictures FOLDER]
+"""
+
+import argparse
+import sys
+from pathlib import Path
+
+from benchmarks.measures import Figure, figures_table
+from benchmarks.stages import Stages, add_stage_arguments
+from lookdevpt.render.device import select_device
+
+ROWS = ("di", "gi", "flip", "rest", "cpu", "gpu", "memory")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("rows", nargs="*", help=f"any of {', '.join(ROWS)} (default: all)")
+    parser.add_argument("--pictures", type=Path, help="a folder to write the compared pictures to")
+    parser.add_argument("--runs", type=int, default=3, help="camera moves that an error is the mean of (default 3)")
+    add_stage_arguments(parser)
+    args = parser.parse_args()
+    if unknown := set(args.rows) - set(ROWS):
+        parser.error(f"there is no row called {min(unknown)!r}; choose from {', '.join(ROWS)}")
+    device = select_device(args.device)
+
+    from benchmarks.realtime_rows import Rows  # only now that the device is chosen
+
+    rows, figures = Rows(device, Stages(args, device.is_gpu), max(args.runs, 1), args.pictures), list[Figure]()
+    for name in args.rows or ROWS:
+        for figure in getattr(rows, name)():
+            print(f"{name}: {figure.result}  {figure.detail}", file=sys.stderr, flush=True)
+            figures.append(figure)
+    print(f"{device.adapter}, {device.api}\n\n{figures_table(figures)}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,223 @@
+"""The measurements behind benchmarks.realtime, a method for each name on its command line."""
+
+import statistics
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.driving import draw, finish_frame, steady_clock, threads, walked
+from benchmarks.measures import Figure, displayed, flip, relative_mse
+from benchmarks.stages import Image, Stage, Stages
+from lookdevpt.benchmark.analysis import (
+    EDGE_WIDTH_TARGET,
+    FLICKER_MEDIAN_TARGET,
+    FLICKER_P95_TARGET,
+    FlickerMeter,
+    edge_widths,
+)
+from lookdevpt.render.arrays import Float, dr
+from lookdevpt.render.device import Device
+from lookdevpt.render.renderer import Renderer
+from lookdevpt.render.status import FrameStatus
+from lookdevpt.render.still import render_still
+from lookdevpt.render.world.world import WorldBuilder
+from lookdevpt.scene.image_output import write_png
+
+_WALK_FRAMES = 16  # before the frame that is judged
+_REST_FRAMES, _FLICKER_FRAMES = 32, 16
+_REFERENCE_SEED = 1000
+_FULL_HD, _MIB = (1920, 1080), 2**20
+
+
+@dataclass(frozen=True)
+class _Arrivals:
+    """The last frame of each of several walks."""
+
+    pictures: list[Image]
+    seconds: float  # the median frame's
+
+
+class Rows:
+    def __init__(self, device: Device, stages: Stages, runs: int, pictures: Path | None) -> None:
+        self._device, self._stages, self._runs, self._pictures = device, stages, runs, pictures
+        self._size, self._reference_spp = (_FULL_HD, 1024) if device.is_gpu else ((320, 180), 256)
+        self._builder = WorldBuilder()
+
+    def di(self) -> Iterator[Figure]:
+        measure = "Relative MSE at equal time, ReSTIR DI against power sampling, 1,024 lamps"
+        yield self._at_equal_time(measure, self._stages.lamp_hall(), "restir_di", bounces=1, reach=4)
+
+    def gi(self) -> Iterator[Figure]:
+        measure = "The same, ReSTIR GI against path tracing, Sponza's arcade"
+        yield self._at_equal_time(measure, self._stages.arcade(), "restir_gi", bounces=2, reach=2)
+
+    def flip(self) -> Iterator[Figure]:
+        stage = self._stages.sunlit_sponza().sized(self._size)
+        reference = self._still(stage, stage.look.quality.ray_budget.moving_bounces, self._reference_spp, denoise=True)
+        raw = self._arrive(_raw(stage).edited(path_tracing={"mode": "baseline"}), frames=1).pictures
+        whole = self._arrive(stage, 2 * _WALK_FRAMES).pictures
+        before, after = (statistics.mean(flip(each, reference, stage.look) for each in run) for run in (raw, whole))
+        self._keep("flip", stage, raw=raw[0], pipeline=whole[0], reference=reference)
+        detail = f"{after:.3f} against {before:.3f}; brightness {whole[0].mean() / reference.mean():.3f}"
+        measure = "FLIP in motion, whole pipeline against the raw frame, Sponza"
+        yield Figure(measure, "3x lower", f"{before / after:.2f}x", before >= 3 * after, detail)
+
+    def rest(self) -> Iterator[Figure]:
+        stage = self._stages.sunlit_sponza().sized(self._size)
+        reference = self._still(stage, stage.look.quality.ray_budget.static_bounces, self._reference_spp // 2)
+        renderer, meter = self._renderer(), FlickerMeter()
+        for frame in range(-8, 1):
+            draw(renderer, stage.look.changed(camera=walked(stage.look.camera, frame)), stage.assets)
+        moving = renderer.linear()
+        for frame in range(_REST_FRAMES + _FLICKER_FRAMES):
+            finish_frame(renderer)
+            if frame >= _REST_FRAMES:
+                meter.add(renderer.linear())
+        self._keep("rest", stage, pipeline=renderer.linear(), reference=reference)
+        flicker, edges, in_motion = meter.result(), *(edge_widths(p, reference) for p in (renderer.linear(), moving))
+        assert flicker and edges and in_motion
+        yield Figure(
+            "Flicker at rest, Sponza",
+            "median 1%, p95 3%",
+            f"{flicker.median:.2%}, {flicker.p95:.2%}",
+            flicker.median <= FLICKER_MEDIAN_TARGET and flicker.p95 <= FLICKER_P95_TARGET,
+            f"frames {_REST_FRAMES + 1} to {_REST_FRAMES + _FLICKER_FRAMES} after a move",
+        )
+        detail = f"{edges.edges} edges, {edges.reference:.2f} pixels wide; {in_motion.ratio:.2f}x in motion"
+        yield Figure("Edge width at rest", "1.15x", f"{edges.ratio:.2f}x", edges.ratio <= EDGE_WIDTH_TARGET, detail)
+
+    def cpu(self) -> Iterator[Figure]:
+        measure, reach = "Median frame, 2 CPU cores, 720p, Sponza, moving", "80 to 120 ms"
+        if self._device.is_gpu:
+            yield Figure(measure, reach, "needs --device cpu", None)
+            return
+        stage = self._stages.sunlit_sponza().sized((1280, 720)).with_budget(target_gpu_ms=100.0)
+        with threads(2):
+            start, busy = time.perf_counter(), time.process_time()
+            times, last = self._walk(stage, budgeted=True, warmup=30, frames=60)
+            cores = (time.process_time() - busy) / (time.perf_counter() - start)
+        median = statistics.median(times)
+        met = 80 <= median <= 120 and 3 * last.render_size[1] >= last.output_size[1]
+        yield Figure(measure, reach, f"{median:.0f} ms", met, f"{_describe(last)}; had {cores:.1f} cores")
+
+    def gpu(self) -> Iterator[Figure]:
+        for measure, budgeted, reach in (
+            ("p95 frame, GPU, 1080p, Sponza, moving: native size, 2 hits, full rate", False, 25),
+            ("The same under the budget controller", True, 16.7),
+        ):
+            if not self._device.is_gpu:
+                yield Figure(measure, f"{reach} ms", "no GPU", None)
+                continue
+            times, last = self._walk(self._stages.sunlit_sponza().sized(_FULL_HD), budgeted, warmup=120, frames=300)
+            median, p95 = np.percentile(times, (50, 95))
+            yield Figure(
+                measure, f"{reach} ms", f"{p95:.1f} ms", p95 <= reach, f"median {median:.1f}; {_describe(last)}"
+            )
+
+    def memory(self) -> Iterator[Figure]:
+        """The scene does not count, so the cheapest serves."""
+        stage = self._stages.helmet().sized(_FULL_HD).with_budget(settle_frames=1, static_bounces=2)
+        renderer, backend = self._renderer(), dr.backend_v(Float)
+        renderer.update(stage.look, stage.assets)
+        assert renderer.world
+        dr.sync_thread()
+        dr.flush_malloc_cache()
+        dr.detail.malloc_clear_statistics()
+        dr.eval(dr.arange(Float, 2))
+        scene, held = dr.detail.malloc_watermark(backend), 0
+        for frame in (-2, -1, 0, 0, 0):  # in motion, and then at rest
+            draw(renderer, stage.look.changed(camera=walked(stage.look.camera, frame / 8)), stage.assets)
+            held = max(held, renderer.status().frame_memory_bytes)
+        detail = f"the allocator's peak, with its rounding and cache: {(dr.detail.malloc_watermark(backend) - scene) / _MIB:.0f} MiB"
+        yield Figure("Frame and history memory, 1080p", "512 MiB", f"{held / _MIB:.0f} MiB", held <= 512 * _MIB, detail)
+
+    def _at_equal_time(self, measure: str, stage: Stage, mode: str, bounces: int, reach: float) -> Figure:
+        """Plain sampling gets the whole number of samples that fits best, and its error is scaled for the rest."""
+        stage = _raw(stage.sized(self._size)).with_budget(moving_bounces=bounces, static_bounces=bounces)
+        plain = stage.edited(path_tracing={"mode": "baseline"})
+        recipe = f"centres-{bounces}hits-{self._reference_spp}spp"
+        halves = self._stages.reference(plain, recipe, lambda: np.stack([self._mean(plain, half) for half in (0, 1)]))
+
+        reused = self._arrive(stage.edited(path_tracing={"mode": mode}), _WALK_FRAMES)
+        one, four = (self._arrive(plain.with_budget(moving_spp=spp), frames=2).seconds for spp in (1, 4))
+        spp = int(np.clip(round(1 + 3 * (reused.seconds - one) / max(four - one, 1e-6)), 1, 64))
+        sampled = self._arrive(plain.with_budget(moving_spp=spp), frames=2)
+
+        ours, theirs = (
+            statistics.mean(relative_mse(picture, halves, stage.look.color) for picture in each.pictures)
+            for each in (reused, sampled)
+        )
+        gain = theirs * sampled.seconds / (ours * reused.seconds)
+        self._keep(mode, stage, restir=reused.pictures[0], plain=sampled.pictures[0], reference=halves.mean(axis=0))
+        detail = (
+            f"{ours:.3g} in {reused.seconds * 1000:.0f} ms against {theirs:.3g} in {sampled.seconds * 1000:.0f} ms "
+            f"({spp} spp); brightness {np.mean(reused.pictures) / halves.mean():.3f}"
+        )
+        return Figure(measure, f"{reach}x lower", f"{gain:.2f}x", gain >= reach, detail)
+
+    def _renderer(self, budgeted: bool = False) -> Renderer:
+        renderer = Renderer(self._device, budgeted=budgeted)
+        renderer.builder = self._builder  # spares uploading the scene again
+        return renderer
+
+    def _arrive(self, stage: Stage, frames: int) -> _Arrivals:
+        """Walks of so many frames, each with its own seed, that end at the stage's camera."""
+        pictures, seconds, renderer = [], [], self._renderer()
+        with steady_clock() as clock:
+            for run in range(self._runs):
+                look = stage.look.changed(seed=run)
+                draw(renderer, look.changed(camera=walked(look.camera, -frames)), stage.assets, "reset")
+                for frame in range(1 - frames, 1):
+                    moved, start = look.changed(camera=walked(look.camera, frame)), clock()
+                    draw(renderer, moved, stage.assets)
+                    seconds.append(clock() - start)
+                pictures.append(renderer.linear())
+        return _Arrivals(pictures, statistics.median(seconds))
+
+    def _walk(self, stage: Stage, budgeted: bool, warmup: int, frames: int) -> tuple[list[float], FrameStatus]:
+        """Wall-clock milliseconds from each move of the camera to its pixels on the host."""
+        times, renderer = [], self._renderer(budgeted)
+        for frame in range(warmup + frames):
+            look, start = stage.look.changed(camera=walked(stage.look.camera, frame)), time.perf_counter()
+            draw(renderer, look, stage.assets)
+            times.append(1000 * (time.perf_counter() - start))
+        return times[warmup:], renderer.status()
+
+    def _mean(self, stage: Stage, half: int) -> Image:
+        """Half of a reference through the pixels' centres, where a frame without jitter samples them."""
+        stage = stage.seeded(_REFERENCE_SEED + half).with_budget(static_base_spp=8, static_max_spp=8, settle_frames=0)
+        renderer = self._renderer()
+        draw(renderer, stage.edited(path_tracing={"max_accum_samples": self._reference_spp // 16}).look, stage.assets)
+        while not renderer.converged:
+            finish_frame(renderer)
+        return renderer.linear()
+
+    def _still(self, stage: Stage, bounces: int, spp: int, denoise: bool = False) -> Image:
+        def render() -> Image:
+            look = stage.seeded(_REFERENCE_SEED).look
+            return render_still(look, stage.assets, spp=spp, bounces=bounces, denoise=denoise, builder=self._builder)
+
+        return self._stages.reference(stage, f"{bounces}hits-{spp}spp" + "-oidn" * denoise, render)
+
+    def _keep(self, row: str, stage: Stage, **pictures: Image) -> None:
+        if self._pictures:
+            strip = np.hstack([displayed(picture, stage.look.color) for picture in pictures.values()])
+            write_png(self._pictures / f"{row}-{'-'.join(pictures)}.png", strip)
+
+
+def _raw(stage: Stage) -> Stage:
+    """Each frame as it was sampled: no clamp, extra samples, jitter, denoiser or TAA."""
+    return stage.edited(
+        path_tracing={"radiance_clamp": 0.0, "adaptive_sampling": False},
+        denoise={"enabled": False, "camera_jitter": False},
+        quality={"final_taa": False},
+    )
+
+
+def _describe(status: FrameStatus) -> str:
+    passes = (name for name in ("path_trace", "restir", "denoise", "final_taa", "copy") if name in status.timings)
+    parts = ", ".join(f"{name} {status.timings[name]:.3g}" for name in passes)
+    return "{} x {}, rate {:g}; last frame's ms: {}".format(*status.render_size, status.secondary_rate, parts)
