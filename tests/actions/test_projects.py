@@ -142,10 +142,10 @@ def test_a_project_in_a_linked_folder_finds_its_assets(dressed, launched, folder
 
 def test_absolute_paths_from_another_machine_are_found_beside_the_project(load, folder):
     (folder / "Scenes").mkdir()
-    shutil.copy(folder / "table.gltf", folder / "Scenes")
-    assert load({"scenePath": "D:\\Old\\scenes\\Table.gltf"}).workspace.look.scene_path == str(
-        folder / "Scenes/table.gltf"
-    )
+    found = shutil.copy(folder / "table.gltf", folder / "Scenes")
+    outcome = load({"scenePath": "D:\\Old\\scenes\\Table.gltf"})
+    assert outcome.workspace.look.scene_path == found
+    assert f"{found} is used" in outcome.message
 
 
 @pytest.mark.parametrize("reference", ["gone/sky.png", "C:\\gone\\rust.png", "https://example.invalid/rust.png"])

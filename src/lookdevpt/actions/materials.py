@@ -74,7 +74,7 @@ def set_material(call: Call) -> str:
 
 def _note_idle_factors(call: Call, index: int, material: Material) -> None:
     """Says which of the values just set cannot show, and why."""
-    imported = call.scene.materials[index if material.textures_from is None else material.textures_from].textures
+    imported = call.scene.materials[material.texture_owner(index)].textures
     overrides = material.texture_overrides
     textured = {slot for slot in Slot if (slot in imported if overrides[slot] is None else overrides[slot])}
     has_occlusion = (Slot.ROUGHNESS if material.packed_orm else Slot.OCCLUSION) in textured

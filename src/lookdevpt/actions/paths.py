@@ -33,6 +33,7 @@ class Folder:
         self._path = Path(tidy(Path(file).parent))
         self._located: dict[str, str] = {}
         self._references: dict[str, str] = {}
+        self.stand_ins: dict[str, str] = {}  # the files found in place of absolute references that lead nowhere
 
     def locate(self, reference: str) -> str:
         """The file that a stored reference means. A missing one is kept, in a form that can be stored again."""
@@ -55,6 +56,8 @@ class Folder:
             tails = ("/".join(parts[start:]) for start in range(len(parts)))
             folders = (self._path, self._path.parent)
             found = next(filter(None, (find_file(tail, folder) for tail in tails for folder in folders)), None)
+            if found:
+                self.stand_ins[reference] = tidy(found)
         if found is None and _on_another_system(reference):
             return reference
         return tidy(found or self._path / reference.replace("\\", "/"))

@@ -59,7 +59,7 @@ def apply_material_variant(call: Call) -> str:
 
 def _apply(call: Call, variant: Variant, index: int) -> str:
     material = variant.material
-    owner = variant.material_index if material.textures_from is None else material.textures_from
+    owner = material.texture_owner(variant.material_index)
     name = call.look.materials[index].name
     return replace_material(call, index, material.changed(name=name, textures_from=None if owner == index else owner))
 

@@ -130,6 +130,10 @@ class Material(Section):
         }
         return cls(name=source.name, **factors)
 
+    def texture_owner(self, index: int) -> int:
+        """Whose imported textures this shows as the material with that index."""
+        return index if self.textures_from is None else self.textures_from
+
     def with_override(self, slot: Slot, override: str | None) -> Self:
         overrides = list(self.texture_overrides)
         overrides[slot] = override

@@ -17,7 +17,7 @@ from lookdevpt.look.history import Change
 from lookdevpt.look.look import Look, imported_variants
 from lookdevpt.look.settings import Json
 from lookdevpt.look.viewing import ColorManagement
-from lookdevpt.look.wording import quoted
+from lookdevpt.look.wording import printable, quoted
 from lookdevpt.scene.launch import launch_scene
 from lookdevpt.scene.reading import UnreadableError, reading
 
@@ -67,6 +67,8 @@ def _open(call: Call, document: Json, folder: Folder) -> None:
         )
     look = look.changed(variants=variants)
     call.look = _with_settings(look, values, aliases)
+    for reference, found in folder.stand_ins.items():
+        call.notes.append(f"{printable(reference)} is not there, so {printable(found)} is used.")
     call.use(override_images={})
     assets = with_override_images(call.workspace.assets, call.look, (), call.files, call.notes)
     call.workspace = replace(call.workspace, assets=assets)

@@ -57,7 +57,7 @@ def _whole(workspace: Workspace, folder: Folder) -> Json:
 
 
 def _material(material: Material, index: int, scene: Scene, folder: Folder) -> Json:
-    owner = index if material.textures_from is None else material.textures_from
+    owner = material.texture_owner(index)
     imported = {int(slot): texture.image.source for slot, texture in scene.materials[owner].textures.items()}
     paths, enabled = {}, {}
     for slot, (key, override) in enumerate(zip(SLOT_KEYS, material.texture_overrides, strict=True)):

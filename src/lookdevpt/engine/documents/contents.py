@@ -40,7 +40,8 @@ class Census:
 
 def take_census(materials: tuple[Material, ...], assets: Assets) -> Census:
     scene, images, emissive = assets.scene, set(), 0
-    for material, source, triangles in zip(materials, scene.materials, _triangles_by_material(scene), strict=True):
+    for index, (material, triangles) in enumerate(zip(materials, _triangles_by_material(scene), strict=True)):
+        source = scene.materials[material.texture_owner(index)]
         overrides = material.texture_overrides
         images |= {texture.image for slot, texture in source.textures.items() if overrides[slot] is None}
         images |= {assets.override_images[path] for path in overrides if path and path in assets.override_images}
@@ -68,12 +69,12 @@ def material_list(materials: tuple[Material, ...], scene: Scene, images: Mapping
 
 
 def material_entry(index: int, material: Material, scene: Scene, images: Mapping[str, Image]) -> Json:
-    source = scene.materials[index]
+    source = scene.materials[material.texture_owner(index)]
     return {
         "index": index,
         "name": material.name,
         **material.to_json(),
-        "meshCount": source.mesh_count,
+        "meshCount": scene.materials[index].mesh_count,
         "triangleCount": _triangles_by_material(scene)[index],
         "hasEmissive": _emits(material),
         "hasAlpha": material.alpha_masked or material.alpha_blend or material.base_color[3] < 0.99,
