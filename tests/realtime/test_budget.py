@@ -16,7 +16,7 @@ def drive(budget, milliseconds_a_megapixel, frames, look=LOOK):
     times = []
     for _ in range(frames):
         work = budget.work(look, 0)
-        cost = (0.8 if work.half_rate else 1) * (1.05 if work.most_samples > work.samples else 1)
+        cost = (0.6 + 0.4 / work.secondary_period) * (1.05 if work.most_samples > work.samples else 1)
         times.append(FULL_SIZE_MS + milliseconds_a_megapixel * cost * work.size[0] * work.size[1] / 1e6)
         budget.observe(times[-1], FULL_SIZE_MS)
     return times
@@ -51,7 +51,7 @@ def test_nothing_is_given_up_at_rest_or_in_a_reference(profile, frames_since_mot
     budget = RayBudget(look, is_gpu=False)
     drive(budget, 1e5, 20, look)
     work = budget.work(look, frames_since_motion)
-    assert (work.size, work.bounces, work.half_rate, work.spatial_reuse) == ((1280, 720), 4, False, True)
+    assert (work.size, work.bounces, work.secondary_period, work.spatial_reuse) == ((1280, 720), 4, 1, True)
 
 
 def test_the_render_scale_stays_at_a_third_or_more():

@@ -136,7 +136,7 @@ def test_a_slow_machine_moves_at_a_third_of_the_size_and_rests_at_full_size(taa)
     for left in reversed(range(12)):
         picture = next_frame(renderer, orbited(look, 0.002 * left))
     status = renderer.status()
-    assert (status.render_size, status.secondary_rate, status.budget.extra_samples) == ((32, 32), 0.5, False)
+    assert (status.render_size, status.secondary_rate, status.budget.extra_samples) == ((32, 32), 0.25, False)
     np.testing.assert_allclose(regions(picture), regions(reference(look, assets, 64, bounces=2)), rtol=0.1)
     converge(renderer)
     status = renderer.status()

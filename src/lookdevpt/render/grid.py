@@ -7,6 +7,8 @@ from lookdevpt.render.arrays import Bool, Float, Int32, UInt32, Vector2f, dr, un
 
 Size = tuple[int, int]
 
+_TILE_ROWS = 4
+
 
 @dataclass
 class Raster:
@@ -16,12 +18,8 @@ class Raster:
     height: UInt32
 
     def coordinates(self, pixel: UInt32) -> tuple[Int32, Int32]:
-        # Through floats, since CPUs have no vector integer division. The estimate is off by one at most.
-        width = Int32(self.width)
-        y = Int32(Float(Int32(pixel)) / Float(width))
-        x = Int32(pixel) - y * width
-        carry = dr.select(x < 0, Int32(-1), dr.select(x >= width, Int32(1), Int32(0)))
-        return x - carry * width, y + carry
+        y, x = _divide(Int32(pixel), Int32(self.width))
+        return x, y
 
     def centre(self, pixel: UInt32) -> Vector2f:
         """In pixels from the top left."""
@@ -47,6 +45,24 @@ class Grid(Raster):
     def pixels(self) -> UInt32:
         return dr.arange(UInt32, self.count) + self.first
 
+    def tiled_pixels(self) -> UInt32:
+        """The same pixels, ordered so that lanes which run together form a square. Camera rays then cost half.
+
+        Write their records at `pixel - first`.
+        """
+        width = Int32(self.width)
+        band, inside = _divide(Int32(self.pixels()), width * _TILE_ROWS)
+        x, y = _divide(inside, dr.minimum(Int32(self.height) - band * _TILE_ROWS, _TILE_ROWS))
+        return UInt32((band * _TILE_ROWS + y) * width + x)
+
+
+def _divide(a: Int32, b: Int32) -> tuple[Int32, Int32]:
+    """Quotient and remainder through floats, since CPUs have no vector integer division."""
+    quotient = Int32(Float(a) / Float(b))  # off by one at most
+    remainder = a - quotient * b
+    carry = dr.select(remainder < 0, Int32(-1), dr.select(remainder >= b, Int32(1), Int32(0)))
+    return quotient + carry, remainder - carry * b
+
 
 def raster_of(size: Size) -> Raster:
     return Raster(uniform(UInt32, size[0]), uniform(UInt32, size[1]))
@@ -54,10 +70,11 @@ def raster_of(size: Size) -> Raster:
 
 @lru_cache(maxsize=64)
 def slices_of(size: Size, most_pixels: int) -> tuple[Grid, ...]:
-    """The image in nearly equal runs, each starting on a SIMD boundary."""
+    """The image in nearly equal runs, each of whole rows of tiles."""
     total = size[0] * size[1]
     pieces = -(-total // most_pixels)
-    step = -(-total // (pieces * 32)) * 32
+    band = size[0] * _TILE_ROWS
+    step = -(-total // (pieces * band)) * band
     return tuple(
         Grid(uniform(UInt32, size[0]), uniform(UInt32, size[1]), uniform(UInt32, first), min(step, total - first))
         for first in range(0, total, step)

@@ -214,8 +214,11 @@ def _absorption_after(surface: Surface, direction: Vector3f, before: Color) -> C
 
 
 def _survival(throughput: Float, hits: UInt32, depth: Depth) -> Float:
-    """Russian roulette. By the root of the throughput, since a dim path indoors can still reach a sunlit spot."""
-    chance = dr.select(hits >= depth.roulette_from, dr.fmin(dr.sqrt(throughput), 1.0), 1.0)
+    """Russian roulette. By the root of the throughput, since a dim path indoors can still reach a sunlit spot.
+
+    A bright path always survives, or mirrors would be flecked with black.
+    """
+    chance = dr.select(hits >= depth.roulette_from, dr.fmin(dr.sqrt(throughput) * (1.0 + throughput), 1.0), 1.0)
     return dr.select(throughput > 0, chance, 0.0)
 
 

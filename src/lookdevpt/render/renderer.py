@@ -225,7 +225,7 @@ class Renderer:
             camera_motion=moved,
             samples_per_frame=work.samples,
             bounces=work.bounces,
-            secondary_rate=0.5 if work.half_rate else 1.0,
+            secondary_rate=1 / work.secondary_period,
             budget=self._budget.status,
             jitter_strength=job.jitter_strength,
             emissive_triangles=self.builder.emissive_triangles,

@@ -29,7 +29,7 @@ _log = logging.getLogger(__name__)
 @kernel
 def _sum_samples(world: World, lens: Lens, grid: Grid, depth: Depth, seed: UInt32, first: UInt32, end: UInt32) -> Float:
     """A record a pixel, in the order of the columns of `Sums`."""
-    pixel = grid.pixels()
+    pixel = grid.tiled_pixels()
 
     def add_sample(index: UInt32, sums: list[Float]) -> tuple[UInt32, list[Float]]:
         reflected, hit, bsdf = trace_pixel(world, lens, grid, pixel, depth, Sampler.start(pixel, index, seed))
@@ -50,7 +50,7 @@ def _sum_samples(world: World, lens: Lens, grid: Grid, depth: Depth, seed: UInt3
 
     start = first + dr.zeros(UInt32, grid.count), [dr.zeros(Float, grid.count) for _ in range(SUMMED)]
     _, sums = dr.while_loop(start, lambda index, _: index < end, add_sample, mode="symbolic")
-    return write_records(sums, grid.count)
+    return write_records(sums, grid.count, index=pixel - grid.first)
 
 
 class Still:

@@ -24,7 +24,7 @@ class Work:
     samples: int
     most_samples: int  # with adaptive extras
     bounces: int
-    half_rate: bool
+    secondary_period: int  # 2 is half rate
     at_rest: bool
     spatial_reuse: bool = True
 
@@ -36,12 +36,15 @@ def scaled_size(size: tuple[int, int], scale: float) -> tuple[int, int]:
 
 
 class RayBudget:
-    """The ladder, downward: no extra samples, two bounces fewer, half rate, a lower render scale, no spatial reuse."""
+    """The ladder, downward: no extra samples, two bounces fewer, half rate, a lower render scale.
+
+    At the lowest scale one last resort is left: quarter rate, and no spatial reuse.
+    """
 
     def __init__(self, look: Look, is_gpu: bool) -> None:
         self.status = BudgetStatus()
         self._scale_step = 0
-        self._spatial_reuse = True
+        self._last_resort = False
         self._timed = False
         self._first_pixels = None if is_gpu else _FIRST_CPU_PIXELS
         self.quality = look.quality
@@ -53,7 +56,7 @@ class RayBudget:
         adaptive = tracing.max_adaptive_spp if tracing.adaptive_sampling else 1
         if quality.quality_profile == "reference_still" or frames_since_motion >= max(budget.settle_frames, 1):
             most = max(budget.static_base_spp, min(adaptive, budget.static_max_spp))
-            return Work(output, budget.static_base_spp, most, budget.static_bounces, half_rate=False, at_rest=True)
+            return Work(output, budget.static_base_spp, most, budget.static_bounces, secondary_period=1, at_rest=True)
 
         if frames_since_motion == 0:
             samples, bounces = budget.moving_spp, budget.moving_bounces
@@ -64,14 +67,15 @@ class RayBudget:
         if not self._timed and self._first_pixels:
             self._scale_step = _step_for(1.0, self._first_pixels / (output[0] * output[1]))
         rate = quality.secondary_shading_rate if quality.quality_profile == "interactive_game" else "full"
+        halved = rate == "adaptive_half" or self.status.auto_half_rate
         return Work(
             scaled_size(output, RENDER_SCALES[self._scale_step]),
             samples,
             max(samples, adaptive if self.status.extra_samples else 1),
             min(bounces, budget.static_bounces),
-            half_rate=rate == "adaptive_half" or self.status.auto_half_rate,
+            secondary_period=(4 if self._last_resort else 2) if halved else 1,
             at_rest=False,
-            spatial_reuse=self._spatial_reuse,
+            spatial_reuse=not self._last_resort,
         )
 
     def observe(self, milliseconds: float, unscaled_milliseconds: float) -> None:
@@ -110,15 +114,15 @@ class RayBudget:
 
     def _shrink(self, step: int) -> None:
         if self._scale_step == len(RENDER_SCALES) - 1 and self.status.over_budget_frames:
-            self._spatial_reuse = False
+            self._last_resort = True
         self._scale_step = max(step, self._scale_step)
         self.status = replace(self.status, over_budget_frames=0)
 
     def _recover(self, fitting_step: int, far_under: bool) -> None:
         waited, status = self.status.under_budget_frames, replace(self.status, under_budget_frames=0)
-        if not self._spatial_reuse:
+        if self._last_resort:
             if far_under and waited >= _FRAMES_TO_SCALE_UP:
-                self._spatial_reuse, self.status = True, status
+                self._last_resort, self.status = False, status
         elif self._scale_step:
             if fitting_step < self._scale_step and waited >= _FRAMES_TO_SCALE_UP:
                 self._scale_step, self.status = fitting_step, status

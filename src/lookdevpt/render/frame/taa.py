@@ -13,7 +13,7 @@ from lookdevpt.render.grid import Grid, Raster
 from lookdevpt.render.kernel import kernel
 
 _LONGEST_STILL, _LONGEST_MOVING = 32.0, 5.0  # frames; each resampling of a moving history softens it
-_FILTER_WIDTH = 2.29  # exp(-2.29 r^2) fits the Blackman-Harris window, with r in output pixels
+_FILTER_WIDTH = 2.29  # exp(-2.29 r^2) fits the Blackman-Harris window
 _FILL_WEIGHT = 0.04  # of the interpolated colour, for output pixels that no sample fell near
 _OFF_SCREEN = 4.0
 
@@ -48,10 +48,13 @@ def resolve(
     scale = raster.extent() / output.extent()
     at = centre * scale - viewpoint.jitter
     corner = dr.floor(at - 0.5) + 0.5
+    per_width = dr.rsqrt(scale)  # between an output pixel and a rendered one: any narrower, and edges turn to dots
     smooth, sampled, weight = Color(0), Color(0), Float(0)
     for index, (pixel, _, share) in enumerate(bilinear_taps(raster, at)):
         color = read_picture(picture, pixel)[0]
-        closeness = falloff(_FILTER_WIDTH * dr.squared_norm((corner + Vector2f(index % 2, index // 2) - at) / scale))
+        closeness = falloff(
+            _FILTER_WIDTH * dr.squared_norm((corner + Vector2f(index % 2, index // 2) - at) * per_width)
+        )
         smooth, sampled, weight = smooth + color * share, sampled + color * closeness, weight + closeness
 
     record = read_record(surveyed, raster.pixel_at(Int32(at.x), Int32(at.y))[0], RECORD)
@@ -63,8 +66,8 @@ def resolve(
     longest = dr.lerp(_LONGEST_STILL, _LONGEST_MOVING, dr.minimum(10.0 * dr.norm(motion), 1.0))
     frames = dr.select(usable, dr.minimum(frames, longest - 1.0), 0.0)
 
-    weight_a_frame = 1.1 * scale.x * scale.y + _FILL_WEIGHT
-    old_weight = dr.select(usable, frames * weight_a_frame, 8.0 * (1.0 - scale.x))
+    weight_a_frame = 1.1 * scale.x + _FILL_WEIGHT
+    old_weight = frames * weight_a_frame
     color = (old * old_weight + sampled + smooth * _FILL_WEIGHT) / (old_weight + weight + _FILL_WEIGHT)
     return write_picture(color, frames + 1.0, output)
 

@@ -33,8 +33,8 @@ from lookdevpt.render.sampling.sobol import Sampler
 from lookdevpt.render.shading.bsdf import Bsdf, Split
 from lookdevpt.render.world.world import World
 
-# Half rate's checkerboard has cells one row high and as wide as the lanes that run together, or it would save nothing.
-_CELL_SHIFT = 5 if DEVICE.is_gpu else 3
+# A GPU saves nothing until a whole warp rests, so its checkerboard has cells of 8 x 4. A CPU traces rays one by one.
+_CELL_SHIFTS = (3, 2) if DEVICE.is_gpu else (0, 0)
 _FARTHEST_REFLECTION = 100.0  # times the distance from the camera; stands in for the sky
 _GI_CHOICE = 20  # sampler decision
 _OUT_OF_FOCUS = {"normal": 1.0, "dim": 0.16, "isolate": 0.0}
@@ -50,7 +50,7 @@ class Sampling:
     paths_a_sample: UInt32
     noise_threshold: Float  # relative error of the accumulated pixel above which it gets the most samples
     disocclusion_boost: Float
-    half_rate: Bool
+    secondary_period: Int32  # a pixel scatters a ray in one frame of so many: 1, 2 or 4
     jitter_each_pixel: Bool
     resamples_direct: Bool  # ReSTIR DI adds all but the sun's direct light later
     clamp: Float  # on a sample's luminance
@@ -73,7 +73,7 @@ def sampling_for(job: Job, paths_a_sample: int) -> Sampling:
         uniform(UInt32, paths_a_sample),
         uniform(Float, tracing.variance_threshold),
         uniform(Float, 0.0 if work.at_rest else tracing.disocclusion_boost),
-        uniform(Bool, work.half_rate),
+        uniform(Int32, work.secondary_period),
         uniform(Bool, job.passes.reference),
         uniform(Bool, job.passes.di),
         job.radiance_clamp,
@@ -109,7 +109,7 @@ def trace(
     with_gi: bool,
 ) -> dict[str, UInt32]:
     """Buffers of `Guide`, `Appearance` and `Signals` records, and with GI each pixel's new reservoir."""
-    pixel = grid.pixels()
+    pixel = grid.tiled_pixels()
     sampler = Sampler.start(pixel, sampling.frame, sampling.seed)
     jitter = dr.select(sampling.jitter_each_pixel, sampler.point(PIXEL) - 0.5, viewpoint.jitter)
     first = trace_first_hit(world, viewpoint.lens, grid, grid.centre(pixel) + jitter, sampler)
@@ -177,7 +177,7 @@ def trace(
         records["guides"] = guide_words
     if with_gi:
         records["bounces"] = sums.bounces.finish(share).pack()
-    return {name: write_records(words, grid.count, UInt32) for name, words in records.items()}
+    return {name: write_records(words, grid.count, UInt32, pixel - grid.first) for name, words in records.items()}
 
 
 def _sample_count(sampling: Sampling, mean: Mean, pixel: UInt32, is_new: Bool) -> UInt32:
@@ -193,9 +193,10 @@ def _sample_count(sampling: Sampling, mean: Mean, pixel: UInt32, is_new: Bool) -
 def _secondary_weight(
     sampling: Sampling, grid: Grid, pixel: UInt32, first: FirstHit, bsdf: Bsdf, is_new: Bool
 ) -> Float:
-    """1, or at half rate 2 and 0 by turns. Pixels that the denoiser could not fill in are exempt."""
-    x, y = grid.coordinates(pixel)
-    its_turn = (((x >> _CELL_SHIFT) + y + Int32(sampling.frame)) & 1) == 0
+    """The period in the pixel's turn, and 0 otherwise. Pixels that the denoiser could not fill in are exempt."""
+    x, y = (value >> shift for value, shift in zip(grid.coordinates(pixel), _CELL_SHIFTS, strict=True))
+    period = sampling.secondary_period
+    its_turn = ((((x + y) & 1) + 2 * (y & 1) + Int32(sampling.frame)) & (period - 1)) == 0
     glossy = (first.surface.roughness < 0.15) | (luminance(bsdf.albedo.specular) > luminance(bsdf.albedo.diffuse))
     exempt = is_new | glossy | ~first.opaque | (first.surface.metallic > 0.5)
-    return dr.select(sampling.half_rate & ~exempt, dr.select(its_turn, Float(2), Float(0)), 1.0)
+    return dr.select(exempt, 1.0, dr.select(its_turn, Float(period), 0.0))

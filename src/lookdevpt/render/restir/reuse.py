@@ -7,7 +7,18 @@ also the one that the partner's MIS weight needs, so reuse is unbiased at one ra
 
 from dataclasses import dataclass, replace
 
-from lookdevpt.render.arrays import Bool, Float, Int32, UInt32, dr, luminance, ratio, read_record, write_records
+from lookdevpt.render.arrays import (
+    Bool,
+    Float,
+    Int32,
+    UInt32,
+    dr,
+    luminance,
+    only_where,
+    ratio,
+    read_record,
+    write_records,
+)
 from lookdevpt.render.frame.buffers import Guide, Signals
 from lookdevpt.render.frame.reprojection import Past, Viewpoint, follow, same_surface
 from lookdevpt.render.grid import Grid
@@ -92,7 +103,12 @@ def reuse_history(
         target = dr.select(continues & (other.weight > 0), receiver.target(other.point), 0.0)
         tested = reuse.traces_history & (target > 0)
         return dr.select(
-            tested & ~receiver.sees(world.stage, other.point, sampler.number(decision), tested), 0.0, target
+            tested
+            & ~only_where(
+                tested, lambda: receiver.sees(world.stage, other.point, sampler.number(decision), tested), Bool(True)
+            ),
+            0.0,
+            target,
         )
 
     merged = _merge(
