@@ -131,7 +131,8 @@ class Rows:
         for frame in (-2, -1, 0, 0, 0):  # in motion, and then at rest
             draw(renderer, stage.look.changed(camera=walked(stage.look.camera, frame / 8)), stage.assets)
             held = max(held, renderer.status().frame_memory_bytes)
-        detail = f"the allocator's peak, with its rounding and cache: {(dr.detail.malloc_watermark(backend) - scene) / _MIB:.0f} MiB"
+        peak = dr.detail.malloc_watermark(backend) - scene
+        detail = f"the allocator's peak, with its rounding and cache: {peak / _MIB:.0f} MiB"
         yield Figure("Frame and history memory, 1080p", "512 MiB", f"{held / _MIB:.0f} MiB", held <= 512 * _MIB, detail)
 
     def _at_equal_time(self, measure: str, stage: Stage, mode: str, bounces: int, reach: float) -> Figure:

@@ -1,0 +1,27 @@
+"""Opens a scene, draws the viewport's first frame and exits: what benchmarks.peers times as a start.
+
+python -m benchmarks.first_picture SCENE HDRI WIDTH HEIGHT DEVICE
+"""
+
+import os
+import sys
+
+from lookdevpt.engine.opening import Opening, open_workspace
+from lookdevpt.render.device import select_device
+
+
+def main() -> None:
+    scene, environment, width, height, device_name = sys.argv[1:]
+    device = select_device(device_name)
+    opening = Opening(scene=scene, environment=environment, size=(int(width), int(height)))
+    workspace = open_workspace(opening, gpu=device.is_gpu, on_note=lambda _: None)
+
+    from benchmarks.driving import draw
+    from lookdevpt.render.renderer import Renderer
+
+    draw(Renderer(device), workspace.look, workspace.assets)
+    os._exit(0)  # closing down is no part of a start, and Blender is spared it too
+
+
+if __name__ == "__main__":
+    main()

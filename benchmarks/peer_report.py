@@ -1,0 +1,91 @@
+"""Error against time: the curves, when each reaches a given error, and their table and plot."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.measures import table
+
+_COLORS = {"lookdevpt": "#0072b2", "Mitsuba": "#e69f00", "Cycles": "#009e73"}
+
+
+@dataclass(frozen=True)
+class Curve:
+    scene: str
+    renderer: str
+    variant: str
+    pixels: int
+    spp: Sequence[int]
+    errors: Sequence[float]
+    seconds_a_sample: float  # of every pixel, without what a render costs however few samples it has
+    brightness: float  # of its reference
+    drift: float  # the brightness of its longest render over that; far from 1 if the reference is stale
+
+    @property
+    def label(self) -> str:
+        return f"{self.renderer}, {self.variant}" if self.variant else self.renderer
+
+    @property
+    def seconds(self) -> list[float]:
+        return [spp * self.seconds_a_sample for spp in self.spp]
+
+    @property
+    def rate(self) -> float:
+        return self.pixels / self.seconds_a_sample
+
+    def seconds_to(self, error: float) -> float:
+        """Beyond the measured points, error is taken to fall as 1 / time."""
+        reached = seconds_to_reach(error, self.seconds, self.errors)
+        end = -1 if reached is None else 0
+        return reached if reached and error <= self.errors[0] else self.seconds[end] * self.errors[end] / error
+
+
+def seconds_to_reach(error: float, seconds: Sequence[float], errors: Sequence[float]) -> float | None:
+    """When the errors first fall to `error`, along straight lines on logarithmic axes. None if they never do."""
+    after = next((index for index, each in enumerate(errors) if each <= error), None)
+    if not after:
+        return None if after is None else seconds[0]
+    pair = [after, after - 1]
+    return float(np.exp(np.interp(np.log(error), np.log(np.take(errors, pair)), np.log(np.take(seconds, pair)))))
+
+
+def curves_table(curves: Sequence[Curve]) -> str:
+    errors = [f"Error, {spp} spp" for spp in curves[0].spp]
+    rows = (
+        (
+            each.scene,
+            each.label,
+            f"{each.rate / 1e6:.3f}",
+            *(f"{error:.3g}" for error in each.errors),
+            f"{each.brightness:.4f}",
+            f"{each.drift:.3f}",
+        )
+        for each in curves
+    )
+    return table(("Scene", "Renderer", "Msamples/s", *errors, "Brightness", "Against reference"), rows)
+
+
+def write_plot(path: Path, curves: Sequence[Curve], title: str) -> None:
+    from matplotlib.figure import Figure
+
+    scenes = list(dict.fromkeys(curve.scene for curve in curves))
+    figure = Figure(figsize=(1 + 3.6 * len(scenes), 3.8), layout="constrained")
+    panels = dict(zip(scenes, figure.subplots(1, len(scenes), squeeze=False)[0], strict=True))
+    drawn = set()
+    for curve in curves:
+        style = "o--" if (curve.scene, curve.renderer) in drawn else "o-"
+        drawn.add((curve.scene, curve.renderer))
+        panels[curve.scene].loglog(
+            curve.seconds, curve.errors, style, color=_COLORS[curve.renderer], label=curve.label, markersize=4
+        )
+    for scene, panel in panels.items():
+        panel.set(title=scene, xlabel="seconds")
+        panel.grid(which="major", alpha=0.3)
+    first = panels[scenes[0]]
+    first.set_ylabel("relative MSE")
+    figure.legend(*first.get_legend_handles_labels(), loc="outside lower center", ncols=4, frameon=False)
+    figure.suptitle(title, fontsize=9)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    figure.savefig(path, dpi=110)

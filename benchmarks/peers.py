@@ -1,0 +1,53 @@
+"""This renderer beside Mitsuba's `path` and Cycles, on the same scenes, cameras, light and bounces.
+
+python -m benchmarks.peers [error edit start overhead] [--bpy PYTHON] [--scenes helmet sponza lamps]
+"""
+
+import argparse
+import importlib.util
+import sys
+from pathlib import Path
+
+from benchmarks.measures import Figure, figures_table
+from benchmarks.stages import Stages, add_stage_arguments
+from lookdevpt.render.device import select_device
+
+ROWS = ("error", "edit", "start", "overhead")
+SCENES = ("helmet", "sponza", "lamps")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    add = parser.add_argument
+    add("rows", nargs="*", help=f"any of {', '.join(ROWS)} (default: all)")
+    add("--scenes", nargs="+", choices=SCENES, default=SCENES)
+    add("--bpy", metavar="PYTHON", help="a Python that can import bpy (default: this one, if it can)")
+    add("--output", type=Path, default=Path("out/peers"), help="for the plot and the pictures (default out/peers)")
+    add("--cpu-time", action="store_true", help="on a busy machine: time one thread of each renderer by process time")
+    add_stage_arguments(parser)
+    args = parser.parse_args()
+    if unknown := set(args.rows) - set(ROWS):
+        parser.error(f"there is no row called {min(unknown)!r}; choose from {', '.join(ROWS)}")
+    device = select_device(args.device)
+    if args.cpu_time and device.is_gpu:
+        parser.error("--cpu-time needs --device cpu")
+    bpy = args.bpy or (sys.executable if importlib.util.find_spec("bpy") else None)
+
+    from benchmarks.peer_report import curves_table, write_plot
+    from benchmarks.peer_rows import Rows  # only now that the device is chosen
+
+    rows = Rows(device, Stages(args, device.is_gpu), args.scenes, bpy, args.cpu_time, args.output)
+    figures = list[Figure]()
+    for name in args.rows or ROWS:
+        for figure in getattr(rows, name)():
+            print(f"{figure.measure}: {figure.result}  {figure.detail}", file=sys.stderr, flush=True)
+            figures.append(figure)
+    clock = "process time on one thread" if args.cpu_time else "wall-clock time"
+    print(f"{device.adapter}, {device.api}; {rows.setting}; {clock}\n\n{figures_table(figures)}")
+    if rows.curves:
+        write_plot(plot := args.output / "error_against_time.png", rows.curves, f"{device.adapter}; {rows.setting}")
+        print(f"\n{curves_table(rows.curves)}\n\nWrote {plot}, and each scene's pictures beside it.")
+
+
+if __name__ == "__main__":
+    main()
