@@ -105,11 +105,8 @@ def latencies_ms(client: Client, seconds: float) -> list[float]:
 
 
 def wait_until_resting(client: Client) -> None:
-    while client.call("get_stats")["samplesAccumulated"] < 1:
+    while not client.call("get_state")["frameState"]["converged"]:
         time.sleep(0.2)
-    frames = -1
-    while frames != (frames := client.frames()):
-        time.sleep(max(1, client.call("get_stats")["gpuTiming"]["pipelineMs"] / 500))
 
 
 @contextmanager

@@ -12,6 +12,7 @@ from lookdevpt.editor import display
 from lookdevpt.engine.settings import AccessMode, load_settings
 from lookdevpt.errors import LookDevError
 from tests.support.mcp_wire import Wire, free_port
+from tests.support.quad import write_quad
 
 
 @pytest.fixture
@@ -56,6 +57,13 @@ def test_the_editor_gets_a_server_that_is_off_unless_asked_for(with_editor):
     with_editor(lambda engine, server: seen.append(server.running))
     with_editor(lambda engine, server: seen.append(server.running), "--mcp-server", "--mcp-port", str(free_port()))
     assert seen == [False, True]
+
+
+def test_a_file_may_be_named_without_its_flag(with_editor, tmp_path):
+    seen = []
+    for word in (str(write_quad(tmp_path / "a b.gltf")), "/scene=a b.gltf"):
+        with_editor(lambda engine, server: seen.append(engine.snapshot.look.materials[0].name), word)
+    assert seen == ["Quad", "Quad"]
 
 
 def test_the_panel_saves_what_it_changed_and_never_the_flags(with_editor):

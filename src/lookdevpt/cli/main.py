@@ -8,6 +8,7 @@ import threading
 from collections.abc import Sequence
 from contextlib import suppress
 from importlib import import_module
+from pathlib import Path
 
 from lookdevpt import __version__
 from lookdevpt.cli.terminal import say, show_log
@@ -67,7 +68,7 @@ def _exit_at_once(code: int) -> None:
 
 
 def _dispatch(arguments: list[str]) -> int:
-    from lookdevpt.cli.options import parse
+    from lookdevpt.cli.options import is_flag, parse
 
     if arguments and arguments[0] in _COMMANDS:
         name = arguments.pop(0)
@@ -76,6 +77,8 @@ def _dispatch(arguments: list[str]) -> int:
         raise LookDevError("This version has no --benchmark. `lookdevpt render` reports the time that a picture takes.")
     else:
         name, parser = "viewport", _main_parser()
+        if arguments and Path(arguments[0]).suffix and not is_flag(arguments[0]):
+            arguments.insert(0, "--project" if arguments[0].lower().endswith(".json") else "--scene")
     command = import_module(f"lookdevpt.cli.{name}")
     command.add_arguments(parser)
     return int(command.run(parse(parser, arguments)))
@@ -84,7 +87,7 @@ def _dispatch(arguments: list[str]) -> int:
 def _main_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         "lookdevpt",
-        usage="%(prog)s [flags]\n       %(prog)s {" + ",".join(_COMMANDS) + "} ...",
+        usage="%(prog)s [SCENE | PROJECT] [flags]\n       %(prog)s {" + ",".join(_COMMANDS) + "} ...",
         description="A look-development path tracer for people and AI agents.",
         epilog="commands (each has its own --help):\n"
         + "\n".join(f"  {name:8}{summary}" for name, summary in _COMMANDS.items()),

@@ -23,6 +23,10 @@ _WINDOWS_SPELLING = re.compile(
 )
 
 
+def is_flag(argument: str) -> bool:
+    return argument.startswith("-") or _WINDOWS_SPELLING.fullmatch(argument) is not None
+
+
 def parse(parser: argparse.ArgumentParser, arguments: Sequence[str]) -> argparse.Namespace:
     known = {flag: action for action in parser._actions for flag in action.option_strings}
     spelled: list[str] = []
