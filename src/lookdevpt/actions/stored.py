@@ -33,7 +33,7 @@ class StoredReader:
         if not isinstance(given, Mapping):
             self.skip(where, wrong_type(where, "an object", given))
             return {}
-        values = {}
+        values: Json = {}
         for key, setting in settings.items():
             if key not in given:
                 continue
