@@ -130,7 +130,7 @@ def test_a_cancelled_pack_stops_drawing_its_views(held):
     assert "cancelled" in pack.result(60).message
     renderer.gate.open()
     call(engine, "capture_viewport")
-    assert {look.view.debug_view for look, _, _ in renderer.updates} == {0}
+    assert [capture.debug_view for capture in engine.snapshot.captures] == [0]
 
 
 def test_a_fault_in_the_renderer_is_reported_and_the_next_capture_starts_afresh():

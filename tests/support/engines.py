@@ -1,5 +1,6 @@
 """An engine whose renderer needs no device. Its flat pictures tell which Look they were drawn from."""
 
+import copy
 import threading
 from contextlib import contextmanager
 from dataclasses import replace
@@ -24,14 +25,20 @@ class FakeRenderer:
     def __init__(self):
         self.updates = []
         self.frames = self.accumulated = 0
-        self.look = self.drawn = None
+        self.look = self.assets = self.drawn = None
 
     def update(self, look, assets, *, raised=0, history_mode="auto"):
         self.updates.append((look, raised, history_mode))
-        self.look, self.accumulated = look, 0
+        self.look, self.assets, self.accumulated = look, assets, 0
 
     def restart_accumulation(self):
         self.accumulated = 0
+
+    def fork(self):
+        """It converges later, as an errand's does."""
+        other = copy.copy(self)
+        other.updates, other.frames_to_converge = [], 64
+        return other
 
     def step(self):
         self.drawn, self.frames, self.accumulated = self.look, self.frames + 1, self.accumulated + 1
@@ -58,6 +65,16 @@ class FakeRenderer:
         look = self.drawn
         color = [round(255 * look.materials[0].roughness), look.view.debug_view, self.accumulated % 256, 255]
         return np.full((look.display.height, look.display.width, 4), color, np.uint8)
+
+    def linear(self):
+        return self.display()[..., :3] / np.float32(255)
+
+    def tone_map(self, linear):
+        rgb = np.rint(255 * np.clip(linear * 2.0**self.look.color.exposure, 0, 1)).astype(np.uint8)
+        return np.dstack([rgb, np.full(rgb.shape[:2], 255, np.uint8)])
+
+    def probe(self, pixels):
+        return [None] * len(pixels)
 
 
 @cache

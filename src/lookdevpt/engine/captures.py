@@ -1,12 +1,29 @@
 """Pictures read back from the renderer."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from lookdevpt.look.look import Look
+from lookdevpt.scene.model import Assets
+
 KEPT_CAPTURES = 8
 LATEST_URI = "lookdevpt://captures/latest.png"
+
+
+class Window(NamedTuple):
+    """A rectangle of pixels, from the top left."""
+
+    x: int
+    y: int
+    width: int
+    height: int
+
+    def cut(self, picture: NDArray[Any]) -> NDArray[Any]:
+        return picture[self.y : self.y + self.height, self.x : self.x + self.width]
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,8 +36,18 @@ class Picture:
 
 
 @dataclass(frozen=True, eq=False)
+class Origin:
+    """What a capture is a picture of."""
+
+    look: Look  # at the size that was rendered
+    window: Window  # the part of that which the capture shows, perhaps scaled down
+    revision: int
+    assets: Callable[[], Assets | None]  # a weak reference: a capture does not keep a closed scene in memory
+
+
+@dataclass(frozen=True, eq=False)
 class Capture:
-    """A picture kept for clients to fetch by id."""
+    """A picture kept for clients to fetch by id. A contact sheet or a comparison has no `linear` and no `origin`."""
 
     id: int
     debug_view: int
@@ -28,7 +55,14 @@ class Capture:
     key: str
     png: bytes = field(repr=False)
     pixels: NDArray[np.uint8] = field(repr=False)
+    samples: int = 0
+    linear: NDArray[np.float32] | None = field(default=None, repr=False)  # (height, width, 3), before exposure
+    origin: Origin | None = field(default=None, repr=False)
 
     @property
     def uri(self) -> str:
         return f"lookdevpt://captures/{self.id}.png"
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return self.pixels.shape[1], self.pixels.shape[0]

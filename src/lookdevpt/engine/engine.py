@@ -12,7 +12,7 @@ from lookdevpt.engine.autosave import Autosaver, Recovery, find_recoveries
 from lookdevpt.engine.captures import Picture
 from lookdevpt.engine.catalogue import TOOLS
 from lookdevpt.engine.queue import Plan, RequestQueue
-from lookdevpt.engine.render_loop import Renderer
+from lookdevpt.engine.renderer import Renderer
 from lookdevpt.engine.requests import Actor, Approval, Reply, Request
 from lookdevpt.engine.serving import ServerStatus
 from lookdevpt.engine.settings import AccessMode

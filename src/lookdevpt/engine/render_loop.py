@@ -1,7 +1,7 @@
 """The render thread: the only one that touches the device.
 
-It is handed finished Looks, so nobody waits for it but a capture. Looks that it had no time to draw are skipped; a
-capture is never skipped or overtaken, so it shows exactly the Look that it was asked with.
+It is handed finished Looks, so no edit waits for it, and those that it had no time to draw are skipped. Errands, such
+as captures, take turns with the viewport.
 """
 
 import logging
@@ -10,21 +10,22 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable
-from concurrent.futures import Future, InvalidStateError
-from contextlib import suppress
-from dataclasses import dataclass, field, replace
-from typing import Any, Protocol
-
-import numpy as np
-from numpy.typing import NDArray
+from concurrent.futures import Future
+from dataclasses import dataclass, replace
+from typing import TypeVar
 
 from lookdevpt.engine.captures import Picture
+from lookdevpt.engine.errands import Errand, Wish, Work, in_one_turn
 from lookdevpt.engine.queue import STOPPING
+from lookdevpt.engine.renderer import Renderer
+from lookdevpt.engine.sittings import read_back
 from lookdevpt.errors import LookDevError
 from lookdevpt.look.changes import Change
 from lookdevpt.look.look import Look
 from lookdevpt.render.status import FrameStatus
 from lookdevpt.scene.model import Assets
+
+T = TypeVar("T")
 
 log = logging.getLogger(__name__)
 
@@ -32,39 +33,6 @@ log = logging.getLogger(__name__)
 # sends edits faster than frames would never be seen.
 _FRAME_GRACE_SECONDS = 1.0
 _HISTORY_MODES = ("auto", "preserve", "reset")  # when edits are merged, the later in this list wins
-
-
-class Renderer(Protocol):
-    """What the engine needs of `lookdevpt.render.renderer.Renderer`."""
-
-    def update(self, look: Look, assets: Assets, *, raised: Change = ..., history_mode: Any = ...) -> None: ...
-    def restart_accumulation(self) -> None: ...
-    def step(self) -> bool: ...
-    def status(self) -> FrameStatus: ...
-    def display(self) -> NDArray[np.uint8]: ...
-    @property
-    def converged(self) -> bool: ...
-    @property
-    def current(self) -> bool: ...
-
-
-def at_native_size(status: FrameStatus) -> bool:
-    return status.render_size == status.output_size
-
-
-@dataclass(frozen=True, eq=False)
-class Shot:
-    """A picture that is wanted of an order. Cancelling the future lets the loop move on."""
-
-    ready: Callable[[FrameStatus], bool] = at_native_size  # asked of each frame; a converged one is always taken
-    picture: Future[Picture] = field(default_factory=Future)
-
-    def settle(self, outcome: Picture | LookDevError) -> None:
-        with suppress(InvalidStateError):  # cancelled
-            if isinstance(outcome, Picture):
-                self.picture.set_result(outcome)
-            else:
-                self.picture.set_exception(outcome)
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,7 +45,6 @@ class Order:
     raised: Change = Change.NONE
     history_mode: str = "auto"
     restart_accumulation: bool = False
-    shot: Shot | None = None
 
     def after(self, skipped: "Order") -> "Order":
         return replace(
@@ -97,7 +64,7 @@ class Report:
 
 
 class RenderLoop:
-    """Draws until the picture converges, or `on_demand` only while a shot is wanted."""
+    """Draws until the picture converges, or `on_demand` only while an errand waits for it."""
 
     def __init__(
         self,
@@ -111,8 +78,9 @@ class RenderLoop:
         self._make_renderer, self._on_report, self._on_picture = make_renderer, on_report, on_picture
         self._thread = threading.Thread(target=self._run, name="lookdevpt-render", daemon=True)
         self._lock = threading.Condition()
-        self._inbox: deque[Order] = deque()
-        self._capture: Shot | None = None
+        self._next: Order | None = None
+        self._last_serial = -1
+        self._errands: deque[Errand] = deque()
         self._closed = False
         self._picture: Picture | None = None
         self._picture_wanted = False
@@ -131,14 +99,23 @@ class RenderLoop:
 
     def send(self, order: Order) -> None:
         with self._lock:
-            if self._closed:
-                if order.shot:
-                    order.shot.settle(LookDevError(STOPPING))
-                return
-            if self._inbox and self._inbox[-1].shot is None:
-                order = order.after(self._inbox.pop())
-            self._inbox.append(order)
+            self._next, self._last_serial = order.after(self._next) if self._next else order, order.serial
             self._lock.notify()
+
+    def run(self, work: Work[T]) -> Future[T]:
+        """An errand of many turns. It starts once the viewport has taken every order that was sent before it."""
+        with self._lock:
+            errand = Errand(work, self._last_serial)
+            if self._closed:
+                errand.fail(LookDevError(STOPPING))
+            else:
+                self._errands.append(errand)
+                self._lock.notify()
+        return errand.result
+
+    def errand(self, call: Callable[[Renderer], T]) -> Future[T]:
+        """One short call on the render thread."""
+        return self.run(in_one_turn(call))
 
     def picture(self) -> Picture | None:
         """The latest picture read back. Each call asks for one more, so none is read while nobody calls."""
@@ -152,11 +129,10 @@ class RenderLoop:
     def stop(self) -> None:
         with self._lock:
             self._closed = True
-            unanswered = [self._take_capture(), *(order.shot for order in self._inbox)]
-            self._inbox.clear()
+            unanswered = list(self._errands)
             self._lock.notify()
-        for shot in filter(None, unanswered):
-            shot.settle(LookDevError(STOPPING))
+        for errand in unanswered:
+            errand.fail(LookDevError(STOPPING))
 
     def join(self, timeout: float | None) -> bool:
         """False if the thread is still inside a call that cannot be interrupted, such as compiling a kernel."""
@@ -175,36 +151,27 @@ class RenderLoop:
                 if order:
                     self._follow(order)
                 if self._renderer:
-                    self._advance(self._renderer)
+                    self._take_turns(self._renderer)
             except Exception as error:
                 self._recover(error)
         self._renderer = None
+        self._errands.clear()
 
     def _has_work(self) -> bool:
-        if self._on_demand:
-            return self._closed or self._capture is not None or any(order.shot for order in self._inbox)
-        if self._closed or self._inbox:
+        self._errands = deque(errand for errand in self._errands if not errand.result.done())
+        if self._closed or self._errands:
             return True
-        if self._renderer is None:
-            return False
-        return not self._renderer.converged or (self._picture_wanted and self._picture_is_old)
+        if self._on_demand or self._renderer is None:
+            return self._next is not None and not self._on_demand
+        return self._next is not None or not self._renderer.converged or (self._picture_wanted and self._picture_is_old)
 
     def _next_order(self) -> Order | None:
-        if self._capture and self._capture.picture.cancelled():
-            self._capture = None
-        if not self._inbox or self._must_finish_frame():
+        if self._renderer is not None and not self._renderer.current and self._frame_has_grace():
             return None
-        order = self._inbox.popleft()
-        while self._inbox and (order.shot is None or order.shot.picture.cancelled()):
-            order = self._inbox.popleft().after(order)
-        self._capture = order.shot
-        return order
+        order, self._next = self._next, None
+        return order or (self._order if self._renderer is None else None)
 
-    def _must_finish_frame(self) -> bool:
-        if self._capture:
-            return True
-        if self._renderer is None or self._renderer.current or any(order.shot for order in self._inbox):
-            return False
+    def _frame_has_grace(self) -> bool:
         return time.monotonic() - min(self._watched_at, self._order_taken_at) < _FRAME_GRACE_SECONDS
 
     def _follow(self, order: Order) -> None:
@@ -219,52 +186,51 @@ class RenderLoop:
         self._order_taken_at = time.monotonic()
         self._publish(self._renderer.status(), self._report.error)
 
+    def _take_turns(self, renderer: Renderer) -> None:
+        """One errand, then the viewport. A viewport that nobody is watching leaves errands all the time there is."""
+        errand = self._next_errand()
+        wish = errand.take_turn(renderer) if errand else None
+        watched = self._picture_wanted or time.monotonic() - self._watched_at < _FRAME_GRACE_SECONDS
+        if wish is Wish.VIEWPORT_STEP or ((watched or not errand) and not self._on_demand):
+            self._advance(renderer)
+        if self._picture_wanted and self._picture_is_old and renderer.current:
+            picture = read_back(renderer)
+            with self._lock:
+                self._picture, self._picture_wanted, self._picture_is_old = picture, False, False
+            self._on_picture()
+
+    def _next_errand(self) -> Errand | None:
+        with self._lock:
+            errand = next((each for each in self._errands if each.serial <= self._report.serial), None)
+            if errand:
+                self._errands.remove(errand)
+                self._errands.append(errand)
+        return errand
+
     def _advance(self, renderer: Renderer) -> None:
-        if not (renderer.converged or self._can_capture(renderer)):
+        if not renderer.converged:
             finished = renderer.step()
             status = renderer.status()
             if finished or status != self._report.status:
                 self._picture_is_old |= finished
                 self._publish(status, "" if finished else self._report.error)
-        if self._can_capture(renderer):
-            picture = _read_back(renderer)
-            if capture := self._take_capture():
-                capture.settle(picture)
-        if self._picture_wanted and self._picture_is_old and renderer.current:
-            picture = _read_back(renderer)
-            with self._lock:
-                self._picture, self._picture_wanted, self._picture_is_old = picture, False, False
-            self._on_picture()
-
-    def _can_capture(self, renderer: Renderer) -> bool:
-        shot = self._capture
-        return shot is not None and renderer.current and (renderer.converged or shot.ready(renderer.status()))
-
-    def _take_capture(self) -> Shot | None:
-        with self._lock:
-            capture, self._capture = self._capture, None
-        return capture
 
     def _recover(self, error: Exception) -> None:
         """Drops the renderer, whose buffers can no longer be trusted. The next order gets a new one."""
         expected = isinstance(error, LookDevError)
         message = f"Rendering failed: {error if expected else f'{type(error).__name__}: {error}'}"
         log.error("%s", message, exc_info=None if expected else error)
+        never_ran = self._report.status is None
         self._renderer = None
         self._frames_of_failed_renderers = self._report.frames
         message = f"{message.rstrip('.')}. The Look is intact; the next edit or capture tries again."
         self._publish(None, message)
-        if capture := self._take_capture():
-            capture.settle(LookDevError(message))
+        with self._lock:
+            errands = [errand for errand in self._errands if errand.started or never_ran]
+        for errand in errands:
+            errand.fail(LookDevError(message))
 
     def _publish(self, status: FrameStatus | None, error: str) -> None:
         frames = self._frames_of_failed_renderers + (status.frame_number if status else 0)
         self._report = Report(self._order.serial if self._order else -1, status, frames, error)
         self._on_report(self._report)
-
-
-def _read_back(renderer: Renderer) -> Picture:
-    pixels = np.array(renderer.display())
-    pixels.flags.writeable = False
-    status = renderer.status()
-    return Picture(pixels, status.accumulated_samples, status.view_note)

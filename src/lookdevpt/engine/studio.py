@@ -3,24 +3,26 @@
 import itertools
 import logging
 import threading
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import Future, wait
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
 from lookdevpt.actions.presets import list_presets
 from lookdevpt.actions.workspace import Workspace
-from lookdevpt.engine.captures import KEPT_CAPTURES, Capture, Picture
+from lookdevpt.engine.captures import KEPT_CAPTURES, Capture, Origin
 from lookdevpt.engine.documents.contents import take_census
 from lookdevpt.engine.forecast import status_after_edit
 from lookdevpt.engine.history import History
-from lookdevpt.engine.render_loop import Order, Renderer, RenderLoop, Report, Shot
+from lookdevpt.engine.render_loop import Order, RenderLoop, Report
+from lookdevpt.engine.renderer import Renderer
 from lookdevpt.engine.requests import Request
 from lookdevpt.engine.snapshot import Snapshot
 from lookdevpt.look.changes import Change, changes_between
 from lookdevpt.look.debug_views import DEBUG_VIEWS
-from lookdevpt.look.look import Look
 from lookdevpt.render.device import Device
 from lookdevpt.render.frame.plan import expected_status
 from lookdevpt.scene.image_output import encode_png
@@ -28,8 +30,6 @@ from lookdevpt.scene.image_output import encode_png
 log = logging.getLogger(__name__)
 
 Listener = Callable[[frozenset[str]], None]
-
-_CANCEL_CHECK_SECONDS = 0.1
 
 
 class Studio:
@@ -81,19 +81,20 @@ class Studio:
             self.loop.send(Order(self._serial, look, assets, raised, history_mode, restart_accumulation))
         return self.snapshot
 
-    def shoot(self, shots: Sequence[tuple[Look, Shot]]) -> None:
-        """Draws each Look, with the live assets, until its shot is taken. Then the live Look comes back."""
-        with self._lock:
-            live = Order(self._serial, self.snapshot.look, self.snapshot.workspace.assets)
-            for look, shot in shots:
-                self.loop.send(replace(live, look=look, shot=shot))
-            self.loop.send(live)
-
-    def keep(self, picture: Picture, debug_view: int) -> Capture:
+    def keep(
+        self,
+        pixels: NDArray[np.uint8],
+        *,
+        label: str = "",
+        samples: int = 0,
+        linear: NDArray[np.float32] | None = None,
+        origin: Origin | None = None,
+    ) -> Capture:
         """Encodes a picture, which is slow, and offers it to clients as the latest capture."""
-        png, view = encode_png(picture.pixels), DEBUG_VIEWS[debug_view]
+        png, view = encode_png(pixels), DEBUG_VIEWS[origin.look.view.debug_view if origin else 0]
         with self.publishing() as fields:
-            capture = Capture(next(self._capture_ids), view.id, view.label, view.key, png, picture.pixels)
+            names = next(self._capture_ids), view.id, label or view.label, view.key
+            capture = Capture(*names, png, pixels, samples, linear, origin)
             fields["captures"] = (*self.snapshot.captures[1 - KEPT_CAPTURES :], capture)
         return capture
 
@@ -137,11 +138,3 @@ class Studio:
             # Revisions count edits, of which the render thread may have skipped some.
             status = replace(status, frame_number=report.frames, revisions=last.revisions)
             fields.update(status=status, render_error=report.error)
-
-
-def await_picture(request: Request, picture: Future[Picture], progress: str, fraction: float | None = None) -> Picture:
-    """Waits for a shot for as long as the request is wanted."""
-    while True:
-        request.report(progress, fraction)
-        if wait([picture], _CANCEL_CHECK_SECONDS).done:
-            return picture.result()

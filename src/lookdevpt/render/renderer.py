@@ -1,7 +1,10 @@
 """The progressive renderer behind the viewport: takes Looks, and draws frames of the latest one a slice at a time."""
 
+import copy
 import time
+from collections.abc import Sequence
 from dataclasses import replace
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +15,7 @@ from lookdevpt.look.look import Look
 from lookdevpt.look.viewing import ColorManagement
 from lookdevpt.render.arrays import Float, uniform
 from lookdevpt.render.device import Device
-from lookdevpt.render.display import build_grade, read_pixels
+from lookdevpt.render.display import build_grade, read_pixels, tone_map_image
 from lookdevpt.render.frame.budget import RayBudget
 from lookdevpt.render.frame.debug_views import LIGHT_VIEWS, frames_to_average
 from lookdevpt.render.frame.edits import Edit, edit_between
@@ -25,6 +28,7 @@ from lookdevpt.render.frame.pipeline import Frame, draw_frame
 from lookdevpt.render.frame.plan import expected_status, passes_for
 from lookdevpt.render.grid import whole
 from lookdevpt.render.kernel import recording_count
+from lookdevpt.render.probe import Probe, probe_pixels
 from lookdevpt.render.status import FrameStatus
 from lookdevpt.render.world.world import World, WorldBuilder
 from lookdevpt.scene.model import Assets
@@ -82,6 +86,13 @@ class Renderer:
     def restart_accumulation(self) -> None:
         self._restart(Domain.ACCUMULATION | Domain.TAA)
 
+    def fork(self) -> Self:
+        """Another renderer that goes on from the last finished frame, and shares the scene that is on the device."""
+        self.builder.build(self.look, self.assets)
+        other = copy.copy(self)
+        other.builder, other._budget, other._steps = self.builder.fork(), copy.copy(self._budget), None
+        return other
+
     @property
     def converged(self) -> bool:
         view_frames = frames_to_average(self._view(), self._frames_wanted())
@@ -133,6 +144,13 @@ class Renderer:
         """The last frame as (height, width, 3) radiance, or a debug view's data."""
         job, frame, _ = self._last_frame()
         return picture_to_host(frame.picture(), job.output_size)
+
+    def tone_map(self, linear: NDArray[np.float32]) -> NDArray[np.uint8]:
+        """Any (height, width, 3) radiance under the latest colour settings."""
+        return tone_map_image(linear, self.look.color)
+
+    def probe(self, pixels: Sequence[tuple[int, int]]) -> list[Probe | None]:
+        return probe_pixels(self.look, self.world, pixels)
 
     @property
     def world(self) -> World:
@@ -216,6 +234,7 @@ class Renderer:
         self._status = replace(
             expected_status(job.look, self._device),
             render_size=work.size,
+            at_rest=work.at_rest,
             frame_number=self._status.frame_number + 1,
             accumulated_frames=frames,
             accumulated_samples=frames * work.samples,

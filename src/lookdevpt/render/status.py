@@ -36,6 +36,7 @@ class FrameStatus:
     accumulated_frames: int = 0
     accumulated_samples: int = 0  # a pixel, without adaptive extras
     converged: bool = False
+    at_rest: bool = True  # the last frame was of full size and quality
 
     change_mask: int = 0  # the changes that the last frame answered
     valid_domains: int = 0

@@ -1,51 +1,119 @@
-"""capture_viewport: the picture, as soon as it shows every change made before the call."""
+"""capture_viewport: a picture of the Look as it is at the call, as soon as it is as clean as was asked."""
 
+import time
+import weakref
 from concurrent.futures import Future
 
-from lookdevpt.engine.captures import LATEST_URI
+from lookdevpt.engine.captures import Origin, Window
+from lookdevpt.engine.errands import await_errand
+from lookdevpt.engine.pictures.scaling import Size, resized, within
 from lookdevpt.engine.queue import Plan
-from lookdevpt.engine.render_loop import Shot
 from lookdevpt.engine.requests import Reply
-from lookdevpt.engine.studio import await_picture
+from lookdevpt.engine.sittings import Goal, Sitting, showing, sit, with_longest_side
+from lookdevpt.engine.tools import pictures
 from lookdevpt.engine.tools.tool import Tool, ToolCall, ToolKind, in_background
 from lookdevpt.errors import LookDevError
+from lookdevpt.look.look import Look
+from lookdevpt.look.quality import MOST_REFERENCE_SAMPLES
 from lookdevpt.look.section import object_schema
+from lookdevpt.look.settings import Integer, Json, Number
+from lookdevpt.look.wording import quoted
+
+_ARGUMENTS = {
+    "samples": pictures.samples("Wait for at least this many samples a pixel. 16 shows a look, and 128 is clean."),
+    "noise": Number(
+        "Wait until the estimated RMS error of the displayed picture, from 0 to 1, is this low. 0.02 is slight grain, "
+        "and 0.005 is hard to see.",
+        0.002,
+        1,
+        strict=True,
+    ),
+    "timeoutSeconds": pictures.timeout(
+        "The longest wait for samples or noise; then the picture comes as it is, with reached false. Given alone, how "
+        "long to refine."
+    ),
+    "maxSize": Integer(
+        "The most pixels on the picture's longer side. A capture that waits is rendered at this size, which is far "
+        "sooner: 512 is enough for most decisions.",
+        16,
+        16384,
+        strict=True,
+    ),
+    "crop": pictures.rectangle("Only this part of the viewport"),
+    "view": pictures.VIEW,
+    "label": pictures.LABEL,
+}
 
 
 def _plan(call: ToolCall) -> Plan:
-    call.read({})
-    look, shot = call.studio.snapshot.look, Shot()
+    given, snapshot = call.read(_ARGUMENTS), call.studio.snapshot
+    look, assets = showing(snapshot.look, given.get("view", snapshot.look.view.debug_view)), snapshot.workspace.assets
+    window = pictures.window_in((look.display.width, look.display.height), given.get("crop"), "crop")
+    size = within(window[2:], given.get("maxSize", max(window[2:])))
+    waits = bool(given.keys() & {"samples", "noise", "timeoutSeconds"})
+    if waits and size != window[2:]:
+        look, window = _reduced(look, window, size)
+    origin = Origin(look, window, snapshot.revision, weakref.ref(assets))
 
     def carry_out() -> Future[Reply]:
-        call.studio.shoot([(look, shot)])
-        return in_background(lambda: _develop(call, shot, look.view.debug_view))
+        deadline = time.monotonic() + given.get("timeoutSeconds", pictures.USUAL_TIMEOUT_SECONDS)
+        least = _until_converged(look) if waits and "noise" not in given else 1
+        goal = Goal(given.get("samples", least), given.get("noise"), deadline, window)
+        sitting = call.studio.loop.run(lambda viewport: sit(viewport, look, assets, goal, call.request.report))
+        return in_background(lambda: _develop(call, given, sitting, origin, size))
 
     return Plan(carry_out)
 
 
-def _develop(call: ToolCall, shot: Shot, debug_view: int) -> Reply:
+def _until_converged(look: Look) -> int:
+    return min(look.path_tracing.max_accum_samples * look.quality.ray_budget.static_base_spp, MOST_REFERENCE_SAMPLES)
+
+
+def _reduced(look: Look, window: Window, size: Size) -> tuple[Look, Window]:
+    """The Look at the resolution at which that window has this size."""
+    scale = max(size) / max(window[2:])
+    look = with_longest_side(look, scale * max(look.display.width, look.display.height))
+    width, height = min(size[0], look.display.width), min(size[1], look.display.height)
+    x = min(round(window.x * scale), look.display.width - width)
+    y = min(round(window.y * scale), look.display.height - height)
+    return look, Window(x, y, width, height)
+
+
+def _develop(call: ToolCall, given: Json, pending: Future[Sitting], origin: Origin, size: Size) -> Reply:
     try:
-        picture = await_picture(call.request, shot.picture, "Rendering")
+        sitting = await_errand(call.request, pending)
     except LookDevError as error:
-        shot.picture.cancel()
         call.studio.note("capture", f"The capture failed. {error}")
         raise
-    capture = call.studio.keep(picture, debug_view)
-    height, width = picture.pixels.shape[:2]
-    summary = f"Captured {capture.label} at {width} x {height}, {picture.samples} spp, as {capture.uri}."
-    message = f"{summary} {picture.note}".strip()
+    picture, window = sitting.picture, origin.window
+    pixels, linear = (resized(window.cut(each), size) for each in (picture.pixels, sitting.linear))
+    capture = call.studio.keep(
+        pixels, label=given.get("label", ""), samples=picture.samples, linear=linear, origin=origin
+    )
+
+    reached = sitting.reached or not given.keys() & {"samples", "noise"}
+    name = quoted(capture.label) if given.get("label") else capture.label
+    sentences = [f"Captured {name} at {size[0]} x {size[1]}, {picture.samples} spp, as {capture.uri}.", picture.note]
+    if not reached:
+        sentences.append("It is noisier than was asked: allow a longer timeoutSeconds, or ask for a smaller maxSize.")
+    if call.studio.snapshot.revision != origin.revision:
+        sentences.append("The Look has been edited since; this is how it was at the call.")
+    message = " ".join(filter(None, sentences))
     call.studio.note("capture", message)
-    data = {"captureId": capture.id, "resource": LATEST_URI, "idResource": capture.uri, "mimeType": "image/png"}
-    return Reply.success(message, {**data, "width": width, "height": height, "samples": picture.samples}, (capture,))
+    data = {"view": capture.key, "samples": picture.samples, "revision": origin.revision, "reached": reached}
+    if "noise" in given:
+        data["noise"] = sitting.noise and round(sitting.noise, 5)
+    return Reply.success(message, pictures.described(capture) | data, (capture,))
 
 
 CAPTURE_VIEWPORT = Tool(
     "capture_viewport",
     "Capture Viewport",
-    "Returns the viewport as a PNG, tone mapped and without any interface. It always shows the changes made before "
-    "this call. The picture goes on refining after a change, so a later capture is cleaner; the result says how many "
-    "samples a pixel (spp) it holds.",
-    object_schema({}),
+    "Returns the viewport as a PNG, tone mapped and without any interface. It shows every change made before this "
+    "call and none made after. With no arguments it is quick and may be grainy; to judge a look, give samples and "
+    "maxSize. The result says how many samples a pixel (spp) it holds. Its captureId goes to probe and "
+    "compare_captures.",
+    object_schema(_ARGUMENTS),
     ToolKind.QUEUED_READ,
     _plan,
     shows_picture=True,

@@ -1,18 +1,19 @@
 """capture_debug_pack: one capture of each of several debug views."""
 
+import weakref
 from concurrent.futures import Future
 from dataclasses import dataclass, replace
 
-from lookdevpt.engine.captures import KEPT_CAPTURES
+from lookdevpt.engine.captures import KEPT_CAPTURES, Capture, Origin, Window
+from lookdevpt.engine.errands import await_errand
 from lookdevpt.engine.queue import Plan
-from lookdevpt.engine.render_loop import Shot
 from lookdevpt.engine.requests import Reply
-from lookdevpt.engine.studio import await_picture
+from lookdevpt.engine.sittings import Goal, showing, sit
+from lookdevpt.engine.snapshot import Snapshot
 from lookdevpt.engine.tools.tool import Tool, ToolCall, ToolKind, in_background
 from lookdevpt.errors import LookDevError
 from lookdevpt.look.changes import Difference
 from lookdevpt.look.debug_views import DEBUG_VIEWS, DebugView, find_debug_view
-from lookdevpt.look.look import Look
 from lookdevpt.look.section import object_schema
 from lookdevpt.look.settings import Flag, Json, Setting, wrong_type
 
@@ -41,40 +42,41 @@ _ARGUMENTS = {
 def _plan(call: ToolCall) -> Plan:
     given, workspace = call.read(_ARGUMENTS), call.studio.snapshot.workspace
     views, look = given.get("views") or _USUAL_VIEWS, workspace.look
-    looks = [_showing(look, view) for view in views]
     restores = given.get("restoreView", True)
     current = DEBUG_VIEWS[look.view.debug_view]
     final = current if restores else views[-1]
 
     def carry_out() -> Future[Reply]:
-        shots = [Shot() for _ in views]
-        call.studio.shoot(list(zip(looks, shots, strict=True)))
+        snapshot = call.studio.snapshot
         if not restores:
-            saved = workspace.saved and _showing(workspace.saved, final)  # a pack is not unsaved work
-            call.studio.commit(replace(workspace, look=looks[-1], saved=saved), call.request)
-        return in_background(lambda: _develop(call, views, shots, final))
+            saved = workspace.saved and showing(workspace.saved, final.id)  # a pack is not unsaved work
+            call.studio.commit(replace(workspace, look=showing(look, final.id), saved=saved), call.request)
+        return in_background(lambda: _develop(call, snapshot, views, final))
 
     tour = f"{', '.join(view.label for view in views)} in turn, then {final.label}"
     return Plan(carry_out, lambda: [Difference("view.debugView", current.label, tour)])
 
 
-def _showing(look: Look, view: DebugView) -> Look:
-    return look.changed(view=look.view.changed(debug_view=view.id))
+def _capture(call: ToolCall, snapshot: Snapshot, view: DebugView) -> tuple[Capture, str]:
+    look, assets = showing(snapshot.look, view.id), snapshot.workspace.assets
+    pending = call.studio.loop.run(lambda viewport: sit(viewport, look, assets, Goal(), lambda *_: None))
+    sitting = await_errand(call.request, pending)
+    picture, window = sitting.picture, Window(0, 0, look.display.width, look.display.height)
+    origin = Origin(look, window, snapshot.revision, weakref.ref(assets))
+    return call.studio.keep(picture.pixels, samples=picture.samples, linear=sitting.linear, origin=origin), picture.note
 
 
-def _develop(call: ToolCall, views: tuple[DebugView, ...], shots: list[Shot], final: DebugView) -> Reply:
+def _develop(call: ToolCall, snapshot: Snapshot, views: tuple[DebugView, ...], final: DebugView) -> Reply:
     captures, notes = [], []
     try:
-        for done, (view, shot) in enumerate(zip(views, shots, strict=True)):
-            picture = await_picture(call.request, shot.picture, f"Rendering {view.label}", done / len(views))
-            captures.append(call.studio.keep(picture, view.id))
-            notes.append(picture.note)
+        for done, view in enumerate(views):
+            call.request.report(f"Rendering {view.label}", done / len(views))
+            capture, note = _capture(call, snapshot, view)
+            captures.append(capture)
+            notes.append(note)
     except LookDevError as error:
         call.studio.note("capture", f"The debug pack failed. {error}")
         raise
-    finally:
-        for shot in shots:
-            shot.picture.cancel()
     summary = f"Captured {', '.join(view.label for view in views)}. Read each resource to see it."
     message = " ".join(filter(None, [summary, *notes]))
     call.studio.note("capture", message)

@@ -1,5 +1,6 @@
 """Keeps the device's copy of a Look's scene and lights, uploading only what an edit changed."""
 
+import copy
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -36,6 +37,12 @@ class WorldBuilder:
     def __init__(self) -> None:
         self._parts: dict[str, tuple[Any, Any]] = {}
         self.emissive_triangles = 0  # whether or not emission is switched on
+
+    def fork(self) -> "WorldBuilder":
+        """A builder for another Look, which starts with what this one has uploaded."""
+        other = copy.copy(self)
+        other._parts = dict(self._parts)
+        return other
 
     def build(self, look: Look, assets: Assets) -> World:
         lighting, scene = look.lighting, assets.scene

@@ -1,0 +1,1 @@
+"""Measuring, comparing and laying out pictures on the host."""

@@ -1,0 +1,85 @@
+"""The arguments and results that the tools which work on pictures share."""
+
+from dataclasses import dataclass
+
+from lookdevpt.engine.captures import KEPT_CAPTURES, LATEST_URI, Capture, Window
+from lookdevpt.engine.snapshot import Snapshot
+from lookdevpt.errors import LookDevError
+from lookdevpt.look.debug_views import find_debug_view
+from lookdevpt.look.quality import MOST_REFERENCE_SAMPLES
+from lookdevpt.look.settings import Integer, Json, Number, Setting, Text, wrong_type
+from lookdevpt.look.wording import listed
+
+USUAL_TIMEOUT_SECONDS = 45  # many clients give up after a minute
+
+_COORDINATE = Integer("", 0, 16384, strict=True)
+
+
+@dataclass(frozen=True)
+class Coordinates(Setting):
+    names: tuple[str, ...]
+
+    def read(self, given: object, where: str, notes: list[str]) -> tuple[int, ...]:
+        if not isinstance(given, list | tuple) or len(given) != len(self.names):
+            raise wrong_type(where, f"[{', '.join(self.names)}] in pixels", given)
+        return tuple(_COORDINATE.read(each, f"{where}[{index}]", notes) for index, each in enumerate(given))
+
+    def shape(self) -> Json:
+        return {"type": "array", "items": {"type": "integer"}, "minItems": len(self.names), "maxItems": len(self.names)}
+
+
+@dataclass(frozen=True)
+class DebugViewName(Setting):
+    def read(self, given: object, where: str, notes: list[str]) -> int:
+        return find_debug_view(given, where).id
+
+    def shape(self) -> Json:
+        return {"type": "string"}
+
+
+VIEW = DebugViewName(
+    "A debug view to show, such as base_color, world_normal, roughness or metallic (see list_debug_views). The "
+    "viewport keeps its own."
+)
+LABEL = Text("A name for the picture, shown in comparisons and in the list of captures.", longest=200)
+
+
+def rectangle(about: str) -> Coordinates:
+    return Coordinates(f"{about}: [x, y, width, height] in pixels from the top left.", Window._fields)
+
+
+def samples(about: str) -> Integer:
+    return Integer(about, 1, MOST_REFERENCE_SAMPLES, strict=True)
+
+
+def timeout(about: str) -> Number:
+    return Number(f"{about} {USUAL_TIMEOUT_SECONDS} unless given.", 0, 3600, strict=True)
+
+
+def window_in(size: tuple[int, int], given: tuple[int, ...] | None, where: str) -> Window:
+    """The rectangle, or the whole picture."""
+    window = Window(*(given or (0, 0, *size)))
+    if not (0 < window.width <= size[0] - window.x and 0 < window.height <= size[1] - window.y):
+        wanted = f"[x, y, width, height] of at least one pixel, inside the {size[0]} x {size[1]} picture"
+        raise wrong_type(where, wanted, given)
+    return window
+
+
+def kept_capture(snapshot: Snapshot, capture_id: int) -> Capture:
+    if capture := snapshot.capture(capture_id):
+        return capture
+    ids = listed(str(each.id) for each in snapshot.captures)
+    kept = f"The newest {KEPT_CAPTURES} are kept: {ids}." if ids else "Call capture_viewport first."
+    raise LookDevError(f"Capture {capture_id} is not in memory. {kept}")
+
+
+def described(capture: Capture) -> Json:
+    return {
+        "captureId": capture.id,
+        "resource": LATEST_URI,
+        "idResource": capture.uri,
+        "mimeType": "image/png",
+        "width": capture.size[0],
+        "height": capture.size[1],
+        "label": capture.label,
+    }
