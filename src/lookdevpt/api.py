@@ -55,7 +55,8 @@ class LookDev:
     def call(self, tool: str, /, **arguments: Any) -> dict[str, Any]:
         """Runs an MCP tool, named without its prefix, and returns its result.
 
-        A result that has pictures holds them under "images", as (height, width, 4) arrays of 8-bit RGBA.
+        A result that has pictures holds them under "images", as (height, width, 4) arrays of 8-bit RGBA. Captures
+        also hold their (height, width, 3) radiance under "linearImages".
         """
         request = self._engine.submit(tool, _as_json(arguments), by=Actor.PERSON)
         try:
@@ -64,7 +65,11 @@ class LookDev:
             request.withdraw()
         if not reply.ok:
             raise LookDevError(reply.message)
-        images = {"images": [capture.pixels.copy() for capture in reply.captures]} if reply.captures else {}
+        images: dict[str, Any] = (
+            {"images": [capture.pixels.copy() for capture in reply.captures]} if reply.captures else {}
+        )
+        if linear := [capture.linear.copy() for capture in reply.captures if capture.linear is not None]:
+            images["linearImages"] = linear
         return {**_as_json(reply.data), **images}
 
     def render(

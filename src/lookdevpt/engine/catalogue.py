@@ -1,6 +1,16 @@
 """Every tool, in the order that clients see. A new one is a module in `tools/` and a line here."""
 
-from lookdevpt.engine.tools import capture, debug_pack, edits, history, reads
+from lookdevpt.engine.tools import (
+    capture,
+    compare,
+    contact_sheet,
+    debug_pack,
+    edits,
+    history,
+    material_list,
+    probe,
+    reads,
+)
 from lookdevpt.engine.tools.tool import Tool
 
 TOOLS: dict[str, Tool] = {
@@ -8,7 +18,7 @@ TOOLS: dict[str, Tool] = {
     for tool in (
         reads.GET_STATS,
         reads.GET_STATE,
-        reads.LIST_MATERIALS,
+        material_list.LIST_MATERIALS,
         reads.LIST_DEBUG_VIEWS,
         reads.LIST_RENDER_MODES,
         reads.GET_DIAGNOSTICS,
@@ -17,6 +27,9 @@ TOOLS: dict[str, Tool] = {
         edits.RUN_ACTIONS,
         debug_pack.CAPTURE_DEBUG_PACK,
         *edits.ACTION_TOOLS,
+        probe.PROBE,
+        compare.COMPARE_CAPTURES,
+        contact_sheet.CONTACT_SHEET,
         history.EDIT_HISTORY,
     )
 }

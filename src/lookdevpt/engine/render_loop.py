@@ -74,7 +74,7 @@ class RenderLoop:
         *,
         on_demand: bool = False,
     ) -> None:
-        self._on_demand = on_demand
+        self.on_demand = on_demand
         self._make_renderer, self._on_report, self._on_picture = make_renderer, on_report, on_picture
         self._thread = threading.Thread(target=self._run, name="lookdevpt-render", daemon=True)
         self._lock = threading.Condition()
@@ -161,8 +161,8 @@ class RenderLoop:
         self._errands = deque(errand for errand in self._errands if not errand.result.done())
         if self._closed or self._errands:
             return True
-        if self._on_demand or self._renderer is None:
-            return self._next is not None and not self._on_demand
+        if self.on_demand or self._renderer is None:
+            return self._next is not None and not self.on_demand
         return self._next is not None or not self._renderer.converged or (self._picture_wanted and self._picture_is_old)
 
     def _next_order(self) -> Order | None:
@@ -191,7 +191,7 @@ class RenderLoop:
         errand = self._next_errand()
         wish = errand.take_turn(renderer) if errand else None
         watched = self._picture_wanted or time.monotonic() - self._watched_at < _FRAME_GRACE_SECONDS
-        if wish is Wish.VIEWPORT_STEP or ((watched or not errand) and not self._on_demand):
+        if wish is Wish.VIEWPORT_STEP or ((watched or not errand) and not self.on_demand):
             self._advance(renderer)
         if self._picture_wanted and self._picture_is_old and renderer.current:
             picture = read_back(renderer)

@@ -27,12 +27,6 @@ GET_STATE = _read(
     "denoiser and view, and under frameState how far the picture has converged. Start here. It shows a change as soon "
     "as that change is answered. The world is left-handed with Y up, and angles are radians.",
 )
-LIST_MATERIALS = _read(
-    "list_materials",
-    "List Materials",
-    "materials",
-    "Every material with its index, name, factors and textures. Pass the index or the name to set_material.",
-)
 LIST_DEBUG_VIEWS = _read(
     "list_debug_views",
     "List Debug Views",

@@ -1,0 +1,109 @@
+"""contact_sheet: several variations of the Look on one labelled picture."""
+
+import math
+import time
+from concurrent.futures import Future
+
+from lookdevpt.engine.captures import Picture
+from lookdevpt.engine.errands import Turns, await_errand
+from lookdevpt.engine.pictures.metering import brief, is_clipped, luminance
+from lookdevpt.engine.pictures.sheets import lay_out
+from lookdevpt.engine.queue import Plan
+from lookdevpt.engine.renderer import Renderer
+from lookdevpt.engine.requests import Reply, Request
+from lookdevpt.engine.sittings import Goal, Progress, showing, sit_aside, with_longest_side
+from lookdevpt.engine.tools import pictures
+from lookdevpt.engine.tools.tool import Tool, ToolCall, ToolKind, in_background
+from lookdevpt.engine.variations import AXES, MOST_TILES, Tile, tiles_for
+from lookdevpt.look.section import object_schema
+from lookdevpt.look.settings import Integer, Json
+
+_USUAL_TILE_SIZE = 320
+_USUAL_SAMPLES = 16
+_ARGUMENTS = {
+    **AXES,
+    "tileSize": Integer(f"The pixels on a tile's longer side. {_USUAL_TILE_SIZE} unless given.", 16, 1024, strict=True),
+    "columns": Integer("Tiles in a row.", 1, MOST_TILES, strict=True),
+    "samples": pictures.samples(f"Samples a pixel in each tile. {_USUAL_SAMPLES} unless given."),
+    "timeoutSeconds": pictures.timeout("The time that the tiles share; each then has the samples that it reached."),
+    "view": pictures.VIEW,
+    "label": pictures.LABEL,
+}
+
+
+def _plan(call: ToolCall) -> Plan:
+    given, snapshot = call.read(_ARGUMENTS), call.studio.snapshot
+    tiles, row = tiles_for(snapshot.workspace, given, call.files)
+    columns = min(given.get("columns") or row or _squarest(len(tiles)), len(tiles))
+
+    def carry_out() -> Future[Reply]:
+        deadline = time.monotonic() + given.get("timeoutSeconds", pictures.USUAL_TIMEOUT_SECONDS)
+        pending = call.studio.loop.run(lambda viewport: _draw(viewport.fork(), tiles, given, deadline, call.request))
+        return in_background(
+            lambda: _reply(call, given, tiles, await_errand(call.request, pending), columns, snapshot.revision)
+        )
+
+    return Plan(carry_out)
+
+
+def _squarest(count: int) -> int:
+    return count if count <= 3 else math.ceil(math.sqrt(count))
+
+
+def _draw(
+    renderer: Renderer, tiles: list[Tile], given: Json, deadline: float, request: Request
+) -> Turns[list[Picture]]:
+    drawn: list[Picture] = []
+    for done, tile in enumerate(tiles):
+        look = with_longest_side(tile.workspace.look, given.get("tileSize", _USUAL_TILE_SIZE))
+        look, now = showing(look, given.get("view", look.view.debug_view)), time.monotonic()
+        goal = Goal(given.get("samples", _USUAL_SAMPLES), deadline=now + (deadline - now) / (len(tiles) - done))
+        sitting = yield from sit_aside(
+            renderer, look, tile.workspace.assets, goal, _progress(request, done, len(tiles))
+        )
+        drawn.append(sitting.picture)
+    return drawn
+
+
+def _progress(request: Request, done: int, total: int) -> Progress:
+    return lambda _, fraction: request.report(f"Rendering tile {done + 1} of {total}", (done + (fraction or 0)) / total)
+
+
+def _reply(call: ToolCall, given: Json, tiles: list[Tile], drawn: list[Picture], columns: int, revision: int) -> Reply:
+    captions = [[f"{number}  {tile.captions[0]}", *tile.captions[1:]] for number, tile in enumerate(tiles, 1)]
+    sheet = lay_out([picture.pixels for picture in drawn], captions, columns)
+    fewest = min(picture.samples for picture in drawn)
+    capture = call.studio.keep(sheet, label=given.get("label") or "Contact Sheet", samples=fewest)
+    reached = fewest >= given.get("samples", _USUAL_SAMPLES)
+    sentences = [
+        f"Drew {len(tiles)} numbered tile{'s' * (len(tiles) > 1)} as {capture.uri}. The Look is unchanged.",
+        "" if reached else f"Time ran out, so some have only {fewest} spp: allow more, or use a smaller tileSize.",
+        *(note for tile in tiles for note in tile.notes),
+        *(picture.note for picture in drawn),
+    ]
+    listed = [
+        {
+            "number": number,
+            "label": ", ".join(tile.captions),
+            "samples": picture.samples,
+            "meanDisplay": brief(luminance(picture.pixels).mean(), 3),
+            "clippedShare": brief(is_clipped(picture.pixels).mean(), 3),
+        }
+        for number, (tile, picture) in enumerate(zip(tiles, drawn, strict=True), 1)
+    ]
+    data = {"columns": columns, "revision": revision, "reached": reached, "tiles": listed}
+    message = " ".join(filter(None, dict.fromkeys(sentences)))
+    return Reply.success(message, pictures.described(capture) | data, (capture,))
+
+
+CONTACT_SHEET = Tool(
+    "contact_sheet",
+    "Contact Sheet",
+    f"Renders up to {MOST_TILES} variations of the Look onto one labelled picture, and changes nothing, so it needs no "
+    "approval. Give one of variants, cells, sweep, hdriDegrees and orbitDegrees; with two, the earlier in this list "
+    "makes the rows. Use it to choose among several values at a glance, then apply the one you chose.",
+    object_schema(_ARGUMENTS),
+    ToolKind.QUEUED_READ,
+    _plan,
+    shows_picture=True,
+)

@@ -1,0 +1,54 @@
+"""list_materials: a page of the materials, so that thousands of them do not flood a model's context."""
+
+import unicodedata
+
+from lookdevpt.engine.requests import Reply
+from lookdevpt.engine.tools.tool import Tool, ToolCall, ToolKind
+from lookdevpt.look.section import object_schema
+from lookdevpt.look.settings import Flag, Integer, Text
+from lookdevpt.look.wording import quoted, suggestion
+
+_USUAL_LIMIT = 32
+_BRIEF_LIMIT = 200
+_BRIEF_KEYS = ("index", "name", "baseColor", "roughness", "metallic", "triangleCount", "hasEmissive", "hasAlpha")
+_ARGUMENTS = {
+    "name": Text("Only the materials whose name contains this, in any letter case."),
+    "brief": Flag("Only the names, main factors and triangle counts, which is a tenth of the text."),
+    "offset": Integer("How many of the matches to skip: nextOffset from the page before.", 0, 2**31, strict=True),
+    "limit": Integer(
+        f"The most to list. {_USUAL_LIMIT} unless given, or {_BRIEF_LIMIT} if brief.", 1, 10_000, strict=True
+    ),
+}
+
+
+def _answer(call: ToolCall) -> Reply:
+    given, snapshot = call.read(_ARGUMENTS), call.studio.snapshot
+    names, wanted = [material.name for material in snapshot.look.materials], given.get("name", "")
+    folded = _folded(wanted)
+    matches = [index for index, name in enumerate(names) if folded in _folded(name)]
+    start = given.get("offset", 0)
+    end = start + given.get("limit", _BRIEF_LIMIT if given.get("brief") else _USUAL_LIMIT)
+    page = [snapshot.document(f"materials/{index}") for index in matches[start:end]]
+    if given.get("brief"):
+        page = [{key: entry[key] for key in _BRIEF_KEYS} for entry in page]
+
+    data = {"materials": page, "total": len(matches)}
+    message = f"{len(page)} of {len(matches)} materials" + (f" with {quoted(wanted)} in the name." if wanted else ".")
+    if end < len(matches):
+        return Reply(True, f"{message} For more, give offset {end}.", data | {"nextOffset": end})
+    return Reply(True, message + ("" if matches else suggestion(wanted, names)), data)
+
+
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFKC", name).casefold()
+
+
+LIST_MATERIALS = Tool(
+    "list_materials",
+    "List Materials",
+    "The materials, a page at a time, with their index, name, factors and textures. Start with brief, then ask for one "
+    "by name; probe tells which material is where in the picture. Pass the index or the name to set_material.",
+    object_schema(_ARGUMENTS),
+    ToolKind.READ,
+    _answer,
+)

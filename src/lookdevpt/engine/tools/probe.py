@@ -1,0 +1,220 @@
+"""probe: the numbers behind a picture, for pixels, a region or the whole frame."""
+
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+from concurrent.futures import Future
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lookdevpt.engine.captures import Window
+from lookdevpt.engine.errands import Turns, await_errand
+from lookdevpt.engine.pictures import metering
+from lookdevpt.engine.pictures.metering import HISTOGRAM_BINS, brief
+from lookdevpt.engine.queue import Plan
+from lookdevpt.engine.renderer import Renderer
+from lookdevpt.engine.requests import Actor, Reply
+from lookdevpt.engine.sittings import Goal, sit
+from lookdevpt.engine.tools import pictures
+from lookdevpt.engine.tools.tool import Tool, ToolCall, ToolKind, in_background
+from lookdevpt.errors import LookDevError
+from lookdevpt.look.debug_views import DEBUG_VIEWS
+from lookdevpt.look.look import Look
+from lookdevpt.look.section import object_schema
+from lookdevpt.look.settings import Array, Integer, Json, wrong_type
+from lookdevpt.scene.model import Assets
+
+if TYPE_CHECKING:
+    from lookdevpt.render.probe import Probe
+
+_MOST_PIXELS = 64
+_SURVEY_POINTS = 10_000  # of a region, at which materials are looked up
+_MOST_MATERIALS = 16
+_DIGITS = 7  # of one pixel's values, which is all that float32 holds
+
+_ARGUMENTS = {
+    "pixels": Array(
+        "Pixels to read, each [x, y] from the top left.", pictures.Coordinates("", ("x", "y")), most=_MOST_PIXELS
+    ),
+    "region": pictures.rectangle("A part to measure"),
+    "captureId": Integer(
+        "Measure this capture, in its own pixels. Unless given, the viewport as it is now, which may be noisy.", 1
+    ),
+}
+
+
+@dataclass(frozen=True)
+class _Subject:
+    """A picture, and a renderer that holds its Look."""
+
+    pixels: NDArray[np.uint8]
+    linear: NDArray[np.float32]
+    window: Window  # the part of the Look's frame that the picture shows
+    renderer: Renderer
+
+    def surfaces(self, points: Sequence[tuple[int, ...]]) -> "list[Probe | None]":
+        (height, width), window = self.pixels.shape[:2], self.window
+        across, down = window.width / width, window.height / height
+        return self.renderer.probe(
+            [(window.x + int((x + 0.5) * across), window.y + int((y + 0.5) * down)) for x, y in points]
+        )
+
+
+def _plan(call: ToolCall) -> Plan:
+    given, snapshot = call.read(_ARGUMENTS), call.studio.snapshot
+    capture = pictures.kept_capture(snapshot, given["captureId"]) if "captureId" in given else None
+    look, assets, revision = snapshot.look, snapshot.workspace.assets, snapshot.revision
+    size = look.display.width, look.display.height
+    window = Window(0, 0, *size)
+    if capture:
+        if capture.origin is None:
+            raise LookDevError(f"Capture {capture.id} is a sheet or a comparison. Probe one from capture_viewport.")
+        look, window, revision, size = capture.origin.look, capture.origin.window, capture.origin.revision, capture.size
+        assets = _still_open(capture.origin.assets(), capture.id)
+    region = _checked_region(given, size)
+
+    def work(viewport: Renderer) -> Turns[Json]:
+        if capture and capture.linear is not None:
+            pixels, linear, samples = capture.pixels, capture.linear, capture.samples
+        else:
+            clicked = call.request.by is Actor.PERSON and not region and not call.studio.loop.on_demand
+            goal = Goal(in_motion=clicked)
+            sitting = yield from sit(viewport, look, assets, goal, call.request.report)
+            pixels, linear, samples = sitting.picture.pixels, sitting.linear, sitting.picture.samples
+        renderer = viewport.fork()
+        renderer.update(look, assets)
+        view = DEBUG_VIEWS[look.view.debug_view].key
+        source = {"width": size[0], "height": size[1], "view": view, "samples": samples, "revision": revision}
+        return source | _measure(_Subject(pixels, linear, window, renderer), given, region)
+
+    def carry_out() -> Future[Reply]:
+        pending = call.studio.loop.run(work)
+        return in_background(lambda: _reply(await_errand(call.request, pending), given))
+
+    return Plan(carry_out)
+
+
+def _still_open(assets: Assets | None, capture_id: int) -> Assets:
+    if assets is None:
+        raise LookDevError(f"The files that capture {capture_id} shows are no longer in memory. Capture again.")
+    return assets
+
+
+def _checked_region(given: Json, size: tuple[int, int]) -> Window | None:
+    for index, (x, y) in enumerate(given.get("pixels", ())):
+        if x >= size[0] or y >= size[1]:
+            raise wrong_type(f"pixels[{index}]", f"inside the {size[0]} x {size[1]} picture", (x, y))
+    if "region" in given or "pixels" not in given:
+        return pictures.window_in(size, given.get("region"), "region")
+    return None
+
+
+def _measure(subject: _Subject, given: Json, region: Window | None) -> Json:
+    found: Json = {}
+    if "pixels" in given:
+        hits = zip(given["pixels"], subject.surfaces(given["pixels"]), strict=True)
+        found["pixels"] = [_pixel(subject, x, y, surface) for (x, y), surface in hits]
+    if region:
+        found["region" if "region" in given else "frame"] = _region(subject, region)
+    return found
+
+
+def _pixel(subject: _Subject, x: int, y: int, surface: "Probe | None") -> Json:
+    return {
+        "x": x,
+        "y": y,
+        "linear": brief(subject.linear[y, x], _DIGITS),
+        "display": subject.pixels[y, x, :3].tolist(),
+        "luminance": brief(metering.luminance(subject.linear[y, x]), _DIGITS),
+        "surface": surface and _surface(surface, subject.renderer.look),
+    }
+
+
+def _surface(hit: "Probe", look: Look) -> Json:
+    values = {
+        "position": hit.position,
+        "normal": hit.normal,
+        "faceNormal": hit.face_normal,
+        "distance": hit.distance,
+        "depth": hit.depth,
+        "baseColor": hit.base_color,
+        "roughness": hit.roughness,
+        "metallic": hit.metallic,
+        "specular": hit.specular,
+        "occlusion": hit.occlusion,
+        "emission": hit.emission,
+    }
+    names = {"material": hit.material, "materialName": _material_name(look, hit.material)}
+    return names | {key: brief(value, _DIGITS) for key, value in values.items()}
+
+
+def _region(subject: _Subject, region: Window) -> Json:
+    look, linear = subject.renderer.look, region.cut(subject.linear)
+    stride = math.ceil(math.sqrt(region.width * region.height / _SURVEY_POINTS))
+    columns = range(region.x + min(stride, region.width) // 2, region.x + region.width, stride)
+    rows = range(region.y + min(stride, region.height) // 2, region.y + region.height, stride)
+    points = [(x, y) for y in rows for x in columns]
+    seen: dict[int, list[tuple[int, int, Probe]]] = defaultdict(list)
+    for (x, y), hit in zip(points, subject.surfaces(points), strict=True):
+        if hit:
+            seen[hit.material].append((x, y, hit))
+
+    found = metering.tones(region.cut(subject.pixels), linear)
+    if look.view.debug_view == 0:
+        on_surfaces = np.array([subject.linear[y, x] for hits in seen.values() for x, y, _ in hits])
+        found["exposure"] = look.color.exposure
+        found["suggestedExposure"] = metering.middle_grey_exposure(on_surfaces if seen else linear)
+        found["highlightSafeExposure"] = metering.unclipped_exposure(
+            linear, subject.renderer.tone_map, found["exposure"]
+        )
+    largest = sorted(seen.values(), key=len, reverse=True)[:_MOST_MATERIALS]
+    return found | {
+        "backgroundShare": brief(1 - sum(map(len, seen.values())) / len(points), 3),
+        "materialCount": len(seen),
+        "materials": [_material(subject, hits, len(points)) for hits in largest],
+    }
+
+
+def _material(subject: _Subject, seen: "list[tuple[int, int, Probe]]", points: int) -> Json:
+    xs, ys, hits = zip(*seen, strict=True)
+    middle = np.hypot(np.subtract(xs, np.median(xs)), np.subtract(ys, np.median(ys))).argmin()
+    means = {
+        "share": len(seen) / points,
+        "baseColor": np.mean([hit.base_color for hit in hits], axis=0),
+        "roughness": np.mean([hit.roughness for hit in hits]),
+        "metallic": np.mean([hit.metallic for hit in hits]),
+        "luminance": metering.luminance(subject.linear[ys, xs]).mean(),
+        "clippedShare": metering.is_clipped(subject.pixels[ys, xs]).mean(),
+    }
+    names = {"index": hits[0].material, "name": _material_name(subject.renderer.look, hits[0].material)}
+    return names | {"pixel": [xs[middle], ys[middle]]} | {key: brief(mean, 3) for key, mean in means.items()}
+
+
+def _material_name(look: Look, index: int) -> str:
+    return look.materials[index].name
+
+
+def _reply(found: Json, given: Json) -> Reply:
+    source = f"capture {given['captureId']}" if "captureId" in given else "the viewport"
+    sentences = [f"Probed {source}, {found['width']} x {found['height']} at {found['samples']} spp."]
+    if part := found.get("region", found.get("frame")):
+        where = "region" if "region" in found else "frame"
+        sentences.append(f"Of the {where}, {part['clippedShare']:.2%} is clipped and {part['blackShare']:.2%} black.")
+    return Reply.success(" ".join(sentences), found)
+
+
+PROBE = Tool(
+    "probe",
+    "Probe",
+    "Measures a picture, so that you need not guess from it. For pixels: the linear colour (before exposure), the "
+    "displayed one (0 to 255), and the surface there, with its material, position, normal and textured shading inputs. "
+    f"For a region, or with neither for the frame: means, a {HISTOGRAM_BINS}-bin histogram from black to white, the "
+    "clipped share, and the largest materials with their mean inputs. suggestedExposure makes the surfaces middle grey "
+    "and highlightSafeExposure is the highest that clips nothing; both are values for set_color_management.",
+    object_schema(_ARGUMENTS),
+    ToolKind.QUEUED_READ,
+    _plan,
+)
