@@ -1,6 +1,6 @@
 """Every action, and the one way to run one."""
 
-from lookdevpt.actions import camera, lighting, materials, rendering, scene, variants, viewing
+from lookdevpt.actions import camera, lighting, lights, materials, rendering, scene, variants, viewing
 from lookdevpt.actions.action import Action, Outcome
 from lookdevpt.actions.files import Files
 from lookdevpt.actions.project import commands as project
@@ -37,6 +37,7 @@ ACTIONS: dict[str, Action] = {
         rendering.set_restir,
         rendering.set_denoise,
         viewing.set_view,
+        lights.set_light,
     )
 }
 

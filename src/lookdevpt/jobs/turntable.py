@@ -29,7 +29,11 @@ def _with_lights_turned(look: Look, pivot: Vec3, angle: float) -> Look:
         direction=_turned(look.lighting.direction, angle),
         environment_rotation=math.remainder(look.lighting.environment_rotation - angle, math.tau),
     )
-    return look.changed(lighting=lighting)
+    lights = tuple(
+        light.changed(position=_orbited(light.position, pivot, angle), direction=_turned(light.direction, angle))
+        for light in look.lights
+    )
+    return look.changed(lighting=lighting, lights=lights)
 
 
 def _turned(vector: Vec3, angle: float) -> Vec3:

@@ -7,9 +7,10 @@ from lookdevpt.look.denoise import Denoise
 from lookdevpt.look.framing import default_view
 from lookdevpt.look.history import Change
 from lookdevpt.look.lighting import Lighting
+from lookdevpt.look.lights import MOST_LIGHTS, Light, imported_lights
 from lookdevpt.look.materials import Material, Variant
 from lookdevpt.look.quality import Quality, RayBudget
-from lookdevpt.look.section import Group, Section
+from lookdevpt.look.section import Group, Items, Section
 from lookdevpt.look.settings import FilePath, Integer
 from lookdevpt.look.tracing import PathTracing, Restir
 from lookdevpt.look.viewing import DISPLAY_PRESETS, ColorManagement, Display, View
@@ -30,6 +31,9 @@ class Look(Section):
     ] = 0
     camera: Annotated[Camera, Group("Where the picture is taken from.", Camera)] = Camera()
     lighting: Annotated[Lighting, Group("The sun, sky, environment map and emission.", Lighting)] = Lighting()
+    lights: Annotated[
+        tuple[Light, ...], Items("The file's lights and those added.", Light, most=MOST_LIGHTS, raises=Change.LIGHT)
+    ] = ()
     materials: tuple[Material, ...] = ()  # one for each of the scene's, in its order
     variants: tuple[Variant, ...] = ()
     path_tracing: Annotated[PathTracing, Group("How paths are traced and accumulated.", PathTracing)] = PathTracing()
@@ -41,11 +45,12 @@ class Look(Section):
     display: Annotated[Display, Group("The picture's size.", Display)] = Display()
 
     def with_scene(self, scene: Scene) -> Self:
-        """For another scene: its materials, its own variants and its default view."""
+        """For another scene: its materials, its own variants and lights, and its default view."""
         return self.changed(
             scene_path=scene.source,
             materials=tuple(map(Material.imported, scene.materials)),
             variants=imported_variants(scene),
+            lights=imported_lights(scene),
             view=self.view.changed(selected_material=0),
         ).with_default_view(scene)
 

@@ -6,13 +6,14 @@ would never converge, and leaves broad light to true refraction. `exactCaustics`
 A path is cut after its first hit, so that the real-time passes can put their own estimators on either side of the cut.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import partial
 
-from lookdevpt.render.arrays import Bool, Color, Float, UInt32, Vector2f, Vector3f, dr, only_where
+from lookdevpt.render.arrays import Bool, Color, Float, UInt32, Vector2f, Vector3f, dr, luminance, only_where, ratio
 from lookdevpt.render.camera import Lens
 from lookdevpt.render.grid import Grid
 from lookdevpt.render.lights.direct import sample_direct
+from lookdevpt.render.lights.ground import Caught
 from lookdevpt.render.lights.sample import power_heuristic
 from lookdevpt.render.sampling.sobol import Sampler
 from lookdevpt.render.shading.bsdf import Bsdf, Scattered, Split
@@ -51,6 +52,16 @@ class FirstHit:
     emission: Color  # the background, on a miss
     normal_texel: Color
     opaque: Bool
+    caught: Caught
+
+    def coverage(self, reflected: Color) -> Float:
+        """A sample of alpha: 1 on the scene, and on the shadow catcher how much light it lost."""
+        unshadowed = luminance(self.caught.unshadowed)
+        shadow = self.caught.strength * ratio(unshadowed - luminance(reflected), unshadowed)
+        return dr.select(self.on_scene(), 1.0, shadow)
+
+    def on_scene(self) -> Bool:
+        return self.found & (self.caught.strength == 0)
 
 
 @dataclass
@@ -90,11 +101,20 @@ class _Path:
 def trace_first_hit(world: World, lens: Lens, grid: Grid, at: Vector2f, sampler: Sampler) -> FirstHit:
     """`at` is in pixels from the top left."""
     ray = lens.ray(at / grid.extent(), sampler.point(LENS))
+    to_ground = world.ground.distance_along(ray)
+    ray = replace(ray, reach=dr.select(to_ground > 0, to_ground, ray.reach))
     hit = world.stage.intersect(ray, sampler.bits(ALPHA), dr.full(Bool, True, dr.width(at)), coherent=True)
-    distance = dr.select(hit.found, hit.distance, 0.0)
+    distance = dr.select(hit.found, hit.distance, to_ground)
     shaded = shade_hit(world.stage, ray, hit, camera_cone(lens, grid, distance).width, noise=None)
     emission = only_where(~hit.found, lambda: world.lights.background(ray.direction), shaded.emission)
-    return FirstHit(hit.found, distance, -ray.direction, shaded.surface, emission, shaded.normal_texel, shaded.opaque)
+
+    on_ground = ~hit.found & (to_ground > 0)
+    plain = Surface(**{field.name: getattr(shaded.surface, field.name) for field in fields(Surface)})
+    catch = partial(world.ground.shade, world.lights, ray, distance, emission)
+    plain, caught = only_where(on_ground, catch, (plain, Caught(Float(0), Color(0))))
+    surface, emission = replace(shaded.surface, **vars(plain)), dr.maximum(emission - caught.unshadowed, 0.0)
+    found = hit.found | on_ground
+    return FirstHit(found, distance, -ray.direction, surface, emission, shaded.normal_texel, shaded.opaque, caught)
 
 
 def camera_cone(lens: Lens, grid: Grid, distance: Float) -> Cone:
@@ -125,7 +145,7 @@ def trace_incoming(
 
         # After the last hit a ray looks only for light. If none is near, a shadow ray answers that for less.
         may_reflect = light.hits < depth.bounces
-        needs_surface = may_reflect | lights.emitters.exist | stage.has_glass
+        needs_surface = may_reflect | lights.emitters.exist | (lights.lamps.sized > 0) | stage.has_glass
         hit = stage.intersect(ray, here.bits(ALPHA), needs_surface)
         escapes = Float(~hit.found)
         if not stage.has_glass:
@@ -176,7 +196,10 @@ def trace_incoming(
 
         ended = replace(path, active=Bool(False))
         found, reflected, following = only_where(hit.found, at_surface, (found, Color(0), ended))
-        found = found * path.throughput
+        segment = replace(ray, reach=hit.distance)
+        found = (
+            found + lights.lamps.found_along(segment, source.behind, source.density, light_samples)
+        ) * path.throughput
         following.light.direct = light.direct + dr.select(source.is_first, found, 0.0)
         following.light.indirect = light.indirect + reflected + dr.select(source.is_first, 0.0, found)
         return (following,)

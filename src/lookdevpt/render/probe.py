@@ -43,7 +43,7 @@ def _first_hits(world: World, lens: Lens, grid: Grid, pixels: UInt32) -> Float:
     pinhole = replace(lens, aperture=Float(0))
     hit = trace_first_hit(world, pinhole, grid, grid.centre(pixel), Sampler.start(pixel, UInt32(0), UInt32(0)))
     at = hit.surface
-    material = dr.select(hit.found, Float(Int32(at.material)), -1.0)
+    material = dr.select(hit.on_scene(), Float(Int32(at.material)), -1.0)
     distance = dr.select(material >= 0, hit.distance, 0.0)
     depth = distance * dr.abs(dr.dot(hit.to_viewer, lens.forward))
     numbers = [material, distance, depth, at.roughness, at.metallic, at.specular, at.occlusion]

@@ -42,8 +42,8 @@ def _sum_samples(world: World, lens: Lens, grid: Grid, depth: Depth, seed: UInt3
             *reflected.specular,
             *dr.select(hit.found, bsdf.albedo.total(), dr.minimum(hit.emission, 1.0)),
             *dr.select(hit.found, hit.surface.normal, 0.0),
-            *dr.select(hit.found, 0.0, radiance),
-            Float(hit.found),
+            *dr.select(hit.on_scene(), 0.0, radiance),
+            hit.coverage(reflected.total()),
             Float(~valid),
         ]
         return index + 1, [total + value for total, value in zip(sums, sample, strict=True)]

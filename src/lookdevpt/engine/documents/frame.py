@@ -15,6 +15,8 @@ from lookdevpt.render.status import FrameStatus
 
 _MEMORY_BUDGET_MIB = 512
 
+_MOST_LIGHTS_SHOWN = 64  # set_light reads back any other
+
 
 def project(project_path: str, dirty: bool, scene_path: str, environment_path: str) -> Json:
     return {
@@ -33,6 +35,8 @@ def state(look: Look, project_path: str, dirty: bool, status: FrameStatus) -> Js
         "finalTaaActive": status.taa_active,
         "camera": look.camera.to_json(),
         "lighting": look.lighting.to_json(),
+        "lightCount": len(look.lights),
+        "lights": [{"index": index, **light.to_json()} for index, light in enumerate(look.lights[:_MOST_LIGHTS_SHOWN])],
         "pathTracing": {
             **look.path_tracing.to_json(),
             "samplesPerFrame": look.quality.ray_budget.static_base_spp,

@@ -28,6 +28,7 @@ class Guide:
     found: Bool
     surface: Surface  # without its material index
     to_viewer: Vector3f
+    reusable: Bool  # found, and of a material that `surface` describes in full
 
     def pack(self) -> list[UInt32]:
         surface = self.surface
@@ -36,7 +37,7 @@ class Guide:
             *(bits_of(dr.select(self.found, value, 0.0)) for value in surface.position),
             pack_direction(surface.normal),
             pack_direction(surface.face_normal, 12) | (offset_exponent << 24),
-            pack_reflectance(surface.base_color) | (UInt32(self.found) << 31),
+            pack_reflectance(surface.base_color) | (UInt32(self.found) << 31) | (UInt32(self.reusable) << 30),
             pack_fractions([surface.roughness, surface.metallic, surface.specular, surface.occlusion], 8),
             pack_direction(self.to_viewer),
         ]
@@ -56,7 +57,7 @@ class Guide:
             specular=specular,
             occlusion=occlusion,
         )
-        return Guide((words[5] >> 31) == 1, surface, unpack_direction(words[7]))
+        return Guide((words[5] >> 31) == 1, surface, unpack_direction(words[7]), ((words[5] >> 30) & 1) == 1)
 
     @staticmethod
     def read(buffer: UInt32, pixel: UInt32, active: Bool = True) -> "Guide":

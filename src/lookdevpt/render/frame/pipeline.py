@@ -93,7 +93,15 @@ def _gather_light(job: Job, history: History, launcher: Launcher) -> Steps[_Ligh
             kind, job, launcher, guides, buffers.pop("bounces"), past, history.reservoirs.get(kind)
         )
         with launcher.timed("restir", "restir_shade"):
-            signals = shade(job.world.albedo, job.grid, guides, resampled.final, buffers["signals"], job.radiance_clamp)
+            signals = shade(
+                job.world.albedo,
+                job.world.lights.lamps,
+                job.grid,
+                guides,
+                resampled.final,
+                buffers["signals"],
+                job.radiance_clamp,
+            )
         buffers["signals"] = signals
         if resampled.history is not None:
             kept[kind] = resampled.history

@@ -115,14 +115,15 @@ def trace(
     first = trace_first_hit(world, viewpoint.lens, grid, grid.centre(pixel) + jitter, sampler)
     surface = first.surface
     bsdf = Bsdf.at(surface, first.to_viewer, world.albedo)
-    guide_words = Guide(first.found, surface, first.to_viewer).pack()
+    guide_words = Guide(first.found, surface, first.to_viewer, first.found & surface.is_plain()).pack()
     guide = Guide.unpack(guide_words)  # as the later passes will see it
 
     is_new = ~same_surface(guide, past.nearest(*past.locate(surface.position))[1], viewpoint.lens)
     paths = dr.select(first.found, _sample_count(sampling, mean, pixel, is_new) * sampling.paths_a_sample, 0)
     rate = _secondary_weight(sampling, grid, pixel, first, bsdf, is_new)
-    kinds = world.lights.kinds(first.found) & dr.select(sampling.resamples_direct, UInt32(1 << SUN), UInt32(0xFF))
-    light_samples = dr.select(sampling.resamples_direct, Float(LIGHT_SAMPLES), Float(1))
+    resampled = sampling.resamples_direct & guide.reusable
+    kinds = world.lights.kinds(first.found) & dr.select(resampled, UInt32(1 << SUN), UInt32(0xFF))
+    light_samples = dr.select(resampled, Float(LIGHT_SAMPLES), Float(1))
     cone = camera_cone(viewpoint.lens, grid, first.distance)
 
     def add_path(number: UInt32, sums: _Sums) -> tuple[UInt32, _Sums]:

@@ -3,8 +3,10 @@
 from dataclasses import dataclass
 
 from lookdevpt.render.arrays import Bool, Color, Float, UInt32, Vector3f, dr, luminance, only_where, ratio
+from lookdevpt.render.lights.backdrop import Backdrop
 from lookdevpt.render.lights.emitters import Emitters
 from lookdevpt.render.lights.environment import Environment
+from lookdevpt.render.lights.lamps import Lamps
 from lookdevpt.render.lights.sample import LightSample, power_heuristic
 from lookdevpt.render.lights.sun import Sun
 from lookdevpt.render.sampling.sobol import Sampler
@@ -12,8 +14,8 @@ from lookdevpt.render.shading.bsdf import Bsdf, Split
 from lookdevpt.render.shading.surface import Surface
 from lookdevpt.render.world.stage import Stage
 
-SUN, ENVIRONMENT, EMITTERS = 0, 1, 2
-_LIGHT, _EMITTER_POINT = 10, 11  # sampler decisions
+SUN, ENVIRONMENT, EMITTERS, LAMPS = range(4)
+_LIGHT, _PLACE = 10, 11  # sampler decisions
 
 
 @dataclass
@@ -21,15 +23,24 @@ class Lights:
     sun: Sun
     environment: Environment
     emitters: Emitters
+    lamps: Lamps
+    backdrop: Backdrop
 
     def kinds(self, active: Bool) -> UInt32:
         """A bit for each kind of light that is worth a shadow ray."""
-        flags = ((SUN, self.sun.shines), (ENVIRONMENT, self.environment.sampled), (EMITTERS, self.emitters.exist))
-        return sum(dr.select(flag & active, UInt32(1 << kind), UInt32(0)) for kind, flag in flags)
+        flags = self.sun.shines, self.environment.sampled, self.emitters.exist, self.lamps.count > 0
+        return sum(dr.select(flag & active, UInt32(1 << kind), UInt32(0)) for kind, flag in enumerate(flags))
 
     def background(self, direction: Vector3f) -> Color:
         """What the camera sees where it sees no surface."""
-        return self.environment.evaluate(direction)[0] + self.sun.drawn_disc(direction)
+        sharp = self.environment.evaluate(direction)[0] + self.sun.drawn_disc(direction)
+        return self.backdrop.seen(self.environment, direction, sharp)
+
+    def irradiance_from_above(self, position: Vector3f) -> Color:
+        """Unshadowed, on a surface that faces up, from all but the emitters."""
+        sun = self.sun.radiance * (dr.pi * dr.square(self.sun.sine) * dr.maximum(self.sun.toward.y, 0.0))
+        sky = self.environment.map.from_above * self.environment.intensity
+        return sun + sky + self.lamps.irradiance_from_above(position)
 
     def from_afar(self, direction: Vector3f, bsdf_density: Float, light_samples: Float, occlusion: Float) -> Color:
         """The MIS-weighted light that a scattered ray finds on leaving the scene, against so many sky samples."""
@@ -51,11 +62,12 @@ def sample_direct(stage: Stage, lights: Lights, surface: Surface, bsdf: Bsdf, sa
             return (kinds & ((2 << kind) - 1)) == 1 << kind
 
         def emitter() -> LightSample:
-            return lights.emitters.sample(stage, origin, u.x, sampler.point(_EMITTER_POINT))
+            return lights.emitters.sample(stage, origin, u.x, sampler.point(_PLACE))
 
         sample = only_where(is_next(SUN), lambda: lights.sun.sample(u), LightSample.none())
         sample = only_where(is_next(ENVIRONMENT), lambda: lights.environment.sample(u), sample)
         sample = only_where(is_next(EMITTERS), emitter, sample)
+        sample = only_where(is_next(LAMPS), lambda: lights.lamps.sample(surface, u.x, sampler.point(_PLACE)), sample)
 
         value, bsdf_density = bsdf.evaluate(sample.direction)
         weight = ratio(

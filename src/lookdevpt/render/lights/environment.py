@@ -32,14 +32,9 @@ _MAX_GRID = (512, 1024)  # rows and columns of the sampling grid; finer ones onl
 
 
 @dataclass
-class RadianceMap:
+class Panorama:
     texels: Float  # RGB and a spare word
     size: Vector2f
-    rows: Distributions
-    columns: Distributions  # one for each row of the grid
-    densities: Float  # of each grid cell, per unit of u times v
-    grid: Vector2f
-    is_lit: Bool
 
     def lookup(self, uv: Vector2f) -> Color:
         position = uv * self.size - 0.5
@@ -54,6 +49,17 @@ class RadianceMap:
             return dr.lerp(a, b, blend.x)
 
         return dr.lerp(along(y), along(y + 1), blend.y)
+
+
+@dataclass
+class RadianceMap:
+    panorama: Panorama
+    rows: Distributions
+    columns: Distributions  # one for each row of the grid
+    densities: Float  # of each grid cell, per unit of u times v
+    grid: Vector2f
+    is_lit: Bool
+    from_above: Color  # the irradiance on a surface that faces up
 
     def density(self, column: UInt32, row: UInt32, sine: Float) -> Float:
         """Per solid angle, in a grid cell where the polar angle has this sine."""
@@ -74,33 +80,44 @@ class Environment:
         sin_polar, cos_polar = dr.sincos(dr.pi * uv.y)
         sin_azimuth, cos_azimuth = dr.sincos(dr.two_pi * (uv.x - 0.5 - self.turn))
         direction = Vector3f(sin_polar * sin_azimuth, cos_polar, sin_polar * cos_azimuth)
-        radiance = self.map.lookup(uv) * self.intensity
+        radiance = self.map.panorama.lookup(uv) * self.intensity
         return LightSample(direction, Float(FAR), radiance, self.map.density(column, row, sin_polar), Bool(True))
 
     def evaluate(self, direction: Vector3f) -> tuple[Color, Float]:
         """Radiance from `direction`, and the density with which light sampling picks it."""
+        uv, sine = self.locate(direction)
+        cell = uv * self.map.grid
+        density = dr.select(self.sampled, self.map.density(UInt32(cell.x), UInt32(cell.y), sine), 0.0)
+        return self.map.panorama.lookup(uv) * self.intensity, density
+
+    def locate(self, direction: Vector3f) -> tuple[Vector2f, Float]:
+        """Where `direction` lies in the map, and the sine of its polar angle."""
         sine = dr.sqrt(dr.square(direction.x) + dr.square(direction.z))
         u = dr.atan2(direction.x, direction.z) * dr.inv_two_pi + 0.5 + self.turn
         # fmin and fmax also turn a NaN into an index that is safe to read.
         uv = dr.fmin(dr.fmax(Vector2f(u - dr.floor(u), dr.atan2(sine, direction.y) * dr.inv_pi), 0.0), 1.0 - 2.0**-23)
-        cell = uv * self.map.grid
-        density = dr.select(self.sampled, self.map.density(UInt32(cell.x), UInt32(cell.y), sine), 0.0)
-        return self.map.lookup(uv) * self.intensity, density
+        return uv, sine
+
+
+def build_panorama(radiance: NDArray[np.float32]) -> Panorama:
+    height, width = radiance.shape[:2]
+    return Panorama(upload(Float, np.pad(radiance, ((0, 0), (0, 0), (0, 1)))), uniform(Vector2f, (width, height)))
 
 
 def build_radiance_map(radiance: NDArray[np.float32]) -> RadianceMap:
-    height, width = radiance.shape[:2]
+    edges = np.minimum(np.linspace(0, np.pi, len(radiance) + 1), np.pi / 2)
+    from_above = np.pi * np.diff(np.sin(edges) ** 2) @ radiance.mean(axis=1, dtype=np.float64)
     weights = _sampling_weights(radiance @ np.array(LUMINANCE_WEIGHTS, np.float32))
     rows, row_chances = build_distributions(weights.sum(axis=1)[None])
     columns, column_chances = build_distributions(weights)
     return RadianceMap(
-        upload(Float, np.pad(radiance, ((0, 0), (0, 0), (0, 1)))),
-        uniform(Vector2f, (width, height)),
+        build_panorama(radiance),
         rows,
         columns,
         upload(Float, row_chances.T * column_chances * weights.size),
         uniform(Vector2f, weights.shape[::-1]),
         uniform(Bool, bool(weights.any())),
+        uniform(Color, from_above.tolist()),
     )
 
 

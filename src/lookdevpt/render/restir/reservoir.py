@@ -4,10 +4,23 @@ Both resample a point that sends light. Nearby points are measured by area and t
 sample means the same at every pixel, and the Jacobian of reconnecting to it is the ratio of its geometry terms.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from lookdevpt.render.arrays import Bool, Color, Float, Int32, UInt32, Vector3f, dr, luminance, ratio, read_record
+from lookdevpt.render.arrays import (
+    Bool,
+    Color,
+    Float,
+    Int32,
+    UInt32,
+    Vector3f,
+    dr,
+    luminance,
+    only_where,
+    ratio,
+    read_record,
+)
 from lookdevpt.render.frame.buffers import RECORD, Guide
+from lookdevpt.render.lights.lamps import Lamps
 from lookdevpt.render.lights.sample import power_heuristic
 from lookdevpt.render.packing import (
     BRIGHTEST,
@@ -23,7 +36,7 @@ from lookdevpt.render.shading.bsdf import Bsdf, Split
 from lookdevpt.render.world.bvh import FAR, Ray
 from lookdevpt.render.world.stage import Stage
 
-EMITTER, SKY, BOUNCE = 0, 1, 2
+EMITTER, SKY, BOUNCE, LAMP = range(4)
 NO_RIVAL = 1e30  # the density of a sample that no scattered ray competes for
 
 _SMOOTHEST_REUSED = 0.3  # a sharper reflection sees other bounces than its neighbours do
@@ -37,6 +50,8 @@ class LightPoint:
     normal: Vector3f
     radiance: Color
     density: Float  # of light sampling, times its worth in samples: for MIS against scattered rays
+    # A lamp's own record gives its cosine and emission, which a spot varies by direction. `radiance` only tints that.
+    lamp: UInt32 = field(default_factory=lambda: UInt32(0))
 
     def seen_from(self, guide: Guide) -> tuple[Vector3f, Float, Float]:
         """Direction, distance, and the geometry term that turns the sample's measure into solid angle."""
@@ -46,7 +61,8 @@ class LightPoint:
         direction = dr.select(distant, self.position, ratio(offset, distance))
         facing = -dr.dot(direction, self.normal)
         cosine = dr.select(self.kind == EMITTER, dr.abs(facing), dr.maximum(facing, 0.0))
-        usable = guide.found & (dr.dot(direction, surface.face_normal) > 0)
+        cosine = dr.select(self.kind == LAMP, 1.0, cosine)
+        usable = guide.reusable & (dr.dot(direction, surface.face_normal) > 0)
         usable &= (self.kind != BOUNCE) | (distance > _NEAREST * surface.offset)
         return direction, distance, dr.select(usable, dr.select(distant, 1.0, ratio(cosine, dr.square(distance))), 0.0)
 
@@ -61,19 +77,26 @@ class Receiver:
 
     guide: Guide
     bsdf: Bsdf
+    lamps: Lamps
 
     @staticmethod
-    def at(guide: Guide, table: AlbedoTable) -> "Receiver":
-        return Receiver(guide, Bsdf.at(guide.surface, guide.to_viewer, table))
+    def at(guide: Guide, table: AlbedoTable, lamps: Lamps) -> "Receiver":
+        return Receiver(guide, Bsdf.at(guide.surface, guide.to_viewer, table), lamps)
 
     def light_from(self, point: LightPoint) -> Split:
         """The integrand without visibility. Its luminance is the target function, p-hat."""
-        direction, _, geometry = point.seen_from(self.guide)
+        direction, distance, geometry = point.seen_from(self.guide)
+        emitted, cosine = only_where(
+            point.kind == LAMP,
+            lambda: self.lamps.lamp(point.lamp).toward(point.position, direction, distance),
+            (Color(1), Float(1)),
+        )
+        geometry = geometry * cosine
         value, bsdf_density = self.bsdf.evaluate(direction)
         mis = power_heuristic(point.density, bsdf_density * geometry)
-        occlusion = dr.select(point.kind == EMITTER, 1.0, self.guide.surface.occlusion)
+        occlusion = dr.select((point.kind == EMITTER) | (point.kind == LAMP), 1.0, self.guide.surface.occlusion)
         specular = dr.select((point.kind != BOUNCE) | reuses_specular_bounces(self.guide), value.specular, 0.0)
-        light = Split(value.diffuse, specular) * (point.radiance * (geometry * mis * occlusion))
+        light = Split(value.diffuse, specular) * (point.radiance * emitted * (geometry * mis * occlusion))
         return dr.select(geometry > 0, light, Split.zero())
 
     def target(self, point: LightPoint) -> Float:
@@ -81,11 +104,13 @@ class Receiver:
 
     def sees(self, stage: Stage, point: LightPoint, u: Float, active: Bool) -> Bool:
         """One shadow ray. `u` decides behind blended surfaces, so that a kept sample is simply visible."""
+        return stage.transmittance(self.shadow_ray(point), active) > u
+
+    def shadow_ray(self, point: LightPoint) -> Ray:
         direction, distance, _ = point.seen_from(self.guide)
         slant = dr.maximum(dr.abs(dr.dot(direction, point.normal)), 0.01)
         short = distance * (1.0 - 2.0**-10) - dr.max(dr.abs(point.position)) * 2.0**-18 / slant
-        ray = Ray(self.guide.surface.origin(), direction, dr.maximum(short, 0.0))
-        return stage.transmittance(ray, active) > u
+        return Ray(self.guide.surface.origin(), direction, dr.maximum(short, 0.0))
 
 
 @dataclass
@@ -104,7 +129,7 @@ class Reservoir:
         counters = UInt32(Int32(self.confidence * 16.0 + 0.5)) << 16 | self.age << 8 | self.neighbours << 3
         return [
             *map(bits_of, point.position),
-            pack_direction(point.normal),
+            dr.select(point.kind == LAMP, point.lamp, pack_direction(point.normal)),
             *pack_magnitudes([*point.radiance, point.density]),
             bits_of(weight),
             counters | UInt32(self.reused_in_time) << 2 | point.kind,
@@ -117,7 +142,7 @@ class Reservoir:
         flags = words[7]
         position = Vector3f([float_of(word) for word in words[:3]])
         return Reservoir(
-            LightPoint(flags & 3, position, unpack_direction(words[3]), Color(radiance), density),
+            LightPoint(flags & 3, position, unpack_direction(words[3]), Color(radiance), density, words[3]),
             float_of(words[6]),
             Float(Int32(flags >> 16)) * (1 / 16),
             (flags >> 8) & 255,

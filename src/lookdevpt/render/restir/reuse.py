@@ -23,6 +23,7 @@ from lookdevpt.render.frame.buffers import Guide, Signals
 from lookdevpt.render.frame.reprojection import Past, Viewpoint, follow, same_surface
 from lookdevpt.render.grid import Grid
 from lookdevpt.render.kernel import kernel
+from lookdevpt.render.lights.lamps import Lamps
 from lookdevpt.render.packing import BRIGHTEST
 from lookdevpt.render.restir.reservoir import BOUNCE, Candidates, Receiver, Reservoir
 from lookdevpt.render.sampling.sobol import Sampler, mix, scramble, to_unit
@@ -97,7 +98,10 @@ def reuse_history(
     continues = matches & (old.age + 1 < reuse.most_age)
     old.confidence = dr.select(continues, dr.minimum(old.confidence, reuse.most_confidence), 0.0)
 
-    now, then = Receiver.at(guide, world.albedo), Receiver.at(old_guide, world.albedo)
+    now, then = (
+        Receiver.at(guide, world.albedo, world.lights.lamps),
+        Receiver.at(old_guide, world.albedo, world.lights.lamps),
+    )
 
     def across(receiver: Receiver, other: Reservoir, decision: int) -> Float:
         target = dr.select(continues & (other.weight > 0), receiver.target(other.point), 0.0)
@@ -147,8 +151,10 @@ def weigh_partners(
     pixel = grid.pixels()
     partner, paired = _partner(grid, pixel, reuse.radius, key)
     guide, other_guide = Guide.read(guides, pixel), Guide.read(guides, partner)
-    paired &= guide.found & other_guide.found & (~reuse.validates | same_surface(guide, other_guide, viewpoint.lens))
-    receiver, other = Receiver.at(guide, world.albedo), Reservoir.read(reservoirs, partner)
+    paired &= (
+        guide.reusable & other_guide.reusable & (~reuse.validates | same_surface(guide, other_guide, viewpoint.lens))
+    )
+    receiver, other = Receiver.at(guide, world.albedo, world.lights.lamps), Reservoir.read(reservoirs, partner)
     target = dr.select(paired & (other.weight > 0), receiver.target(other.point), 0.0)
     visible = receiver.sees(world.stage, other.point, to_unit(mix(scramble(pixel), key)), target > 0)
     own = receiver.target(Reservoir.read(reservoirs, pixel).point)
@@ -167,11 +173,13 @@ def merge_partners(grid: Grid, reservoirs: UInt32, targets: Float, reuse: Reuse,
 
 
 @kernel
-def shade(albedo: AlbedoTable, grid: Grid, guides: UInt32, reservoirs: UInt32, signals: UInt32, clamp: Float) -> UInt32:
+def shade(
+    albedo: AlbedoTable, lamps: Lamps, grid: Grid, guides: UInt32, reservoirs: UInt32, signals: UInt32, clamp: Float
+) -> UInt32:
     """The signals with the reservoirs' light added. No ray is needed: only visible samples were kept."""
     pixel = grid.pixels()
     reservoir, old = Reservoir.read(reservoirs, pixel), Signals.read(signals, pixel)
-    light = Receiver.at(Guide.read(guides, pixel), albedo).light_from(reservoir.point) * reservoir.weight
+    light = Receiver.at(Guide.read(guides, pixel), albedo, lamps).light_from(reservoir.point) * reservoir.weight
     brightness = luminance(light.total())
     valid, scale = brightness < BRIGHTEST, dr.minimum(ratio(clamp, brightness), 1.0)
     bounced = reservoir.point.kind == BOUNCE

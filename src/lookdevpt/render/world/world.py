@@ -9,11 +9,15 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from lookdevpt.look.framing import bounding_sphere
 from lookdevpt.look.look import Look
-from lookdevpt.render.arrays import Bool, Float, uniform
+from lookdevpt.render.arrays import Bool, Color, Float, uniform
+from lookdevpt.render.lights.backdrop import Backdrop, blur_panorama
 from lookdevpt.render.lights.direct import Lights
 from lookdevpt.render.lights.emitters import EmissiveTriangles, build_emitters
-from lookdevpt.render.lights.environment import Environment, build_radiance_map
+from lookdevpt.render.lights.environment import Environment, build_panorama, build_radiance_map
+from lookdevpt.render.lights.ground import Ground, build_ground
+from lookdevpt.render.lights.lamps import build_lamps
 from lookdevpt.render.lights.rectangles import automatic_rectangles
 from lookdevpt.render.lights.sky import bake_sky
 from lookdevpt.render.lights.sun import build_sun
@@ -31,6 +35,7 @@ class World:
     stage: Stage
     lights: Lights
     albedo: AlbedoTable
+    ground: Ground
 
 
 class WorldBuilder:
@@ -75,12 +80,16 @@ class WorldBuilder:
             varies = np.array(cutouts) | [texture is not None for texture in emissive_maps]
             return build_emitters(stage, _find_emitters(geometry, order, emission, varies, rectangles), len(order))
 
+        centre, radius = bounding_sphere(scene)
         lights = Lights(
             self._keep("sun", lighting, lambda: build_sun(lighting)),
             self._environment(look, assets),
             self._keep("emitters", (geometry, cutouts, tested, emission, emissive_maps, rectangles), emitters),
+            self._keep("lamps", (look.lights, geometry), lambda: build_lamps(look.lights, centre, radius)),
+            self._backdrop(look, assets),
         )
-        return World(stage, lights, albedo_table(table.features))
+        ground = build_ground(lighting.shadow_catcher, geometry.bounds, radius)
+        return World(stage, lights, albedo_table(table.features), ground)
 
     def _environment(self, look: Look, assets: Assets) -> Environment:
         lighting, file = look.lighting, assets.environment
@@ -93,6 +102,22 @@ class WorldBuilder:
         sampled = lighting.sky_nee and intensity > 0 and radiance.is_lit[0]
         turn = lighting.environment_rotation / math.tau
         return Environment(radiance, uniform(Float, intensity), uniform(Float, turn), uniform(Bool, sampled))
+
+    def _backdrop(self, look: Look, assets: Assets) -> Backdrop:
+        lighting, file = look.lighting, assets.environment if look.lighting.environment_enabled else None
+        blur = lighting.background_blur * lighting.background_visible
+
+        def blurred() -> NDArray[np.float32]:
+            if not blur:
+                return np.zeros((1, 2, 3), np.float32)
+            return blur_panorama(bake_sky(lighting) if file is None else file.radiance, blur)
+
+        return Backdrop(
+            uniform(Bool, not lighting.background_visible),
+            uniform(Color, np.clip(lighting.background_color, 0, 1e9).tolist()),
+            uniform(Bool, blur > 0),
+            self._keep("backdrop", blur and (blur, file or lighting), lambda: build_panorama(blurred())),
+        )
 
     def _keep(self, name: str, key: object, build: Callable[[], T]) -> T:
         """The part built last time, unless what it was built from has changed."""

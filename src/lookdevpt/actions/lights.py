@@ -1,0 +1,183 @@
+"""Rectangle, point, spot and directional lights, and studio rigs."""
+
+import math
+
+from lookdevpt.actions.action import Call, action
+from lookdevpt.errors import LookDevError
+from lookdevpt.look.camera import combined
+from lookdevpt.look.lights import LONGEST_NAME, MOST_LIGHTS, Light
+from lookdevpt.look.rigs import KEY, RIGS, giving, subject_of
+from lookdevpt.look.section import read_object
+from lookdevpt.look.settings import Choice, Flag, Integer, Number, Option, Setting, Text, Vector
+from lookdevpt.look.wording import listed, quoted, suggestion
+from lookdevpt.scene.model import Vec3
+
+_MOST_LISTED = 50
+
+_PLACING = {"target", "irradiance", *Light.settings()}
+_ACCEPTED = {
+    "edit": {"index", "newName", *_PLACING},
+    "add": _PLACING,
+    "remove": {"index", "name", "all"},
+    "rig": {"rig", "target", "rigRadius", "rigBrightness"},
+}
+_ONLY_FOR = {
+    "position": ("rectangle", "point", "spot"),
+    "direction": ("rectangle", "spot", "directional"),
+    **dict.fromkeys(("width", "height"), ("rectangle",)),
+    **dict.fromkeys(("radius", "range"), ("point", "spot")),
+    **dict.fromkeys(("spotDegrees", "spotBlend"), ("spot",)),
+}
+
+_ARGUMENTS: dict[str, Setting] = {
+    "operation": Choice(
+        "edit (the default) changes the light of that index or name. add makes one, by default a softbox above and "
+        "left of the camera that is aimed at the scene. rig (implied by a rig argument) replaces any earlier rig.",
+        tuple(Option(name, name.title()) for name in _ACCEPTED),
+    ),
+    "index": Integer("Which light, from the lights of get_state.", 0, MOST_LIGHTS - 1, strict=True),
+    **Light.settable(),
+    "newName": Text("Renames the light.", longest=LONGEST_NAME),
+    "target": Vector("A point to aim at, in place of direction; for a rig, the subject's centre."),
+    "irradiance": Number(
+        "In place of intensity: how much light reaches the target, or else the scene's centre, at any scale. "
+        "3 suits a key light and 1 a fill.",
+        0,
+    ),
+    "all": Flag("With remove: every light."),
+    "rig": Choice(
+        "three_point is a key, a fill and a rim light. softbox is a large top light and two strips, for products.",
+        (Option("three_point", "Three Point"), Option("softbox", "Softbox")),
+    ),
+    "rigRadius": Number("The subject's radius, if it is not the whole scene.", 1e-6, unit="world units"),
+    "rigBrightness": Number("Multiplies the rig's lights.", 0, 1000),
+}
+
+
+@action(
+    "Set Light",
+    "Add, edit, aim, mute or remove a light, the file's own included, or set up a studio rig around the scene as the "
+    "camera sees it. Lights show in reflections but not to the camera. They add to the sun and sky, which "
+    "set_lighting dims. Next: capture_viewport.",
+    _ARGUMENTS,
+)
+def set_light(call: Call) -> str:
+    operation = call.given.get("operation", "rig" if "rig" in call.given else "edit")
+    if unused := sorted(call.given.keys() - _ACCEPTED[operation] - {"operation"}):
+        raise LookDevError(f"Operation {operation} does not take {listed(unused)}.")
+    for one, other in (("target", "direction"), ("irradiance", "intensity")):
+        if one in call.given and other in call.given:
+            raise LookDevError(f"Give {one} or {other}, not both.")
+    lights = list(call.look.lights)
+    summary = {"edit": _edit, "add": _add, "remove": _remove, "rig": _rig}[operation](call, lights)
+    if len(lights) > MOST_LIGHTS:
+        raise LookDevError(f"A scene may have at most {MOST_LIGHTS:,} lights.")
+    call.look = call.look.changed(lights=tuple(lights))
+    call.data["lightCount"] = len(lights)
+    return summary
+
+
+def _edit(call: Call, lights: list[Light]) -> str:
+    index = _find(call, lights)
+    name = call.given.get("newName", lights[index].name)
+    lights[index] = _adjusted(call, lights[index]).changed(name=name)
+    call.applied |= {"index": index, **lights[index].to_json()}
+    return f"Set light {index}, {quoted(name)}."
+
+
+def _add(call: Call, lights: list[Light]) -> str:
+    given, taken = call.given, {light.name for light in lights}
+    if given.get("name") in taken:
+        raise LookDevError(f"There is a light called {quoted(given['name'])} already. Edit it, or choose another name.")
+    centre, radius = _subject(call)
+    name = next(name for number in range(1, len(taken) + 2) if (name := f"Light {number}") not in taken)
+    light = KEY.light(call.look.camera, centre, radius).changed(name=given.get("name", name), color=Light().color)
+    if "position" in given and "direction" not in given and given["position"] != centre:
+        light = light.changed(direction=_toward(given["position"], centre))
+    light = _adjusted(call, light)
+    if not given.keys() & {"intensity", "irradiance"}:
+        light = giving(light, KEY.irradiance, math.dist(light.position, centre) or radius)
+    lights.append(light)
+    call.applied |= {"index": len(lights) - 1, **light.to_json()}
+    return f"Added light {len(lights) - 1}, {quoted(light.name)}."
+
+
+def _remove(call: Call, lights: list[Light]) -> str:
+    if not call.given.get("all"):
+        return f"Removed the light {quoted(lights.pop(_find(call, lights)).name)}."
+    if call.given.keys() & {"index", "name"}:
+        raise LookDevError("Give all, or one light's index or name, not both.")
+    lights.clear()
+    return "Removed every light."
+
+
+def _rig(call: Call, lights: list[Light]) -> str:
+    centre, radius = _subject(call)
+    rig, brightness = call.given.get("rig", "three_point"), call.given.get("rigBrightness", 1.0)
+    earlier = {_rig_name(stand.name) for stands in RIGS.values() for stand in stands}
+    lights[:] = [light for light in lights if light.name not in earlier]
+    added = [_storable(stand.light(call.look.camera, centre, radius, brightness)) for stand in RIGS[rig]]
+    added = [light.changed(name=_rig_name(light.name)) for light in added]
+    call.applied |= {"rig": rig, "lights": [{"index": i, **one.to_json()} for i, one in enumerate(added, len(lights))]}
+    lights += added
+    lighting = call.look.lighting
+    sky = lighting.environment_intensity if lighting.environment_enabled else lighting.sky_intensity
+    if sky > 0 or (lighting.sun_nee and lighting.intensity > 0):
+        call.notes.append("The sun or sky shines too; set_lighting turns them down.")
+    return f"Set up the {rig} rig: {listed(quoted(light.name) for light in added)}."
+
+
+def _rig_name(name: str) -> str:
+    """Apart from a file's own "Key" or "Fill", which a new rig must not replace."""
+    return f"Rig {name}"
+
+
+def _subject(call: Call) -> tuple[Vec3, float]:
+    centre, radius = subject_of(call.scene)
+    return call.given.get("target", centre), call.given.get("rigRadius", radius)
+
+
+def _adjusted(call: Call, light: Light) -> Light:
+    given = call.given
+    light = light.updated(given).changed(name=light.name)
+    if "target" in given:
+        light = light.changed(direction=_toward(light.position, given["target"]))
+    if "irradiance" in given:
+        centre, radius = _subject(call)
+        light = giving(light, given["irradiance"], math.dist(light.position, centre) or radius)
+    if idle := [key for key, kinds in _ONLY_FOR.items() if key in given and light.kind not in kinds]:
+        call.notes.append(f"A {light.kind} light keeps {listed(idle)} but does not use it.")
+    return _storable(light)
+
+
+def _storable(light: Light) -> Light:
+    """Computed values brought into the ranges that a project is read with."""
+    return light.updated(read_object(Light.settings(), light.to_json(), "light", []))
+
+
+def _toward(position: Vec3, target: Vec3) -> Vec3:
+    if (distance := math.dist(position, target)) < 1e-18:
+        raise LookDevError("target is where the light is, so it gives no direction.")
+    return combined(1 / distance, combined(1, target, -1, position), 0, target)
+
+
+def _find(call: Call, lights: list[Light]) -> int:
+    names, name, index = [light.name for light in lights], call.given.get("name"), call.given.get("index")
+    if not lights:
+        raise LookDevError('The scene has no lights. Make one with operation "add", or set up a rig.')
+    known = f"The lights are {listed(f'{i} {quoted(each)}' for i, each in enumerate(names[:_MOST_LISTED]))}."
+    if index is not None:
+        if index >= len(lights):
+            raise LookDevError(f"There is no light {index}. {known}")
+        if name not in (None, names[index]):
+            raise LookDevError(f"Light {index} is called {quoted(names[index])}. To rename it, give newName.")
+        return int(index)
+    if name is None:
+        raise LookDevError(f'Give the light\'s index or name, or operation "add" for a new one. {known}')
+    matches = [i for i, each in enumerate(names) if each == name]
+    matches = matches or [i for i, each in enumerate(names) if each.casefold() == name.casefold()]
+    if len(matches) > 1:
+        raise LookDevError(f"{len(matches)} lights are called {quoted(name)}. Give an index. {known}")
+    if not matches:
+        raise LookDevError(f"No light is called {quoted(name)}.{suggestion(name, names)} {known}")
+    return matches[0]

@@ -1,0 +1,83 @@
+"""Lights that stand in the scene: the file's own and those that were added. The camera does not see them."""
+
+import math
+from typing import Annotated, Self
+
+from lookdevpt.look.history import Change
+from lookdevpt.look.section import Section
+from lookdevpt.look.settings import Choice, Color, Flag, Number, Option, Text, Vector
+from lookdevpt.look.wording import printable
+from lookdevpt.scene.model import Scene, SourceLight, Vec3
+
+MOST_LIGHTS = 10_000
+LONGEST_NAME = 200
+
+_KINDS = (
+    Option("rectangle", "Rectangle", ("area",)),
+    Option("point", "Point"),
+    Option("spot", "Spot"),
+    Option("directional", "Directional"),
+)
+
+
+class Light(Section):
+    raises = Change.LIGHT
+
+    name: Annotated[str, Text("What the light is called.", longest=LONGEST_NAME, raises=Change.NONE)] = "Light"
+    kind: Annotated[
+        str, Choice("A rectangle is a softbox that shines from one face.", _KINDS, key="type", label="Type")
+    ] = "rectangle"
+    enabled: Annotated[bool, Flag("False mutes the light.")] = True
+    position: Annotated[Vec3, Vector("The light's centre, in world units.")] = (0.0, 0.0, 0.0)
+    direction: Annotated[Vec3, Vector("The way that it shines, of any length but 0.", widget="direction")] = (
+        0.0,
+        -1.0,
+        0.0,
+    )
+    color: Annotated[Vec3, Color("Linear RGB.")] = (1.0, 1.0, 1.0)
+    intensity: Annotated[
+        float,
+        Number(
+            "A rectangle's radiance, so a larger one gives more light; a point's or spot's irradiance one unit away; "
+            "a directional light's irradiance. An irradiance of 3.14 renders a white surface as 1.",
+            0,
+            slider=(0, 100),
+        ),
+    ] = 1.0
+    width: Annotated[float, Number("A rectangle's level side.", 1e-9, unit="world units", slider=(0.01, 10))] = 1.0
+    height: Annotated[float, Number("A rectangle's other side.", 1e-9, unit="world units", slider=(0.01, 10))] = 1.0
+    radius: Annotated[
+        float, Number("The size of a point or spot, which softens its shadows.", 0, unit="world units", slider=(0, 1))
+    ] = 0.0
+    spot_degrees: Annotated[float, Number("The full angle of a spot's cone.", 1, 180, unit="degrees")] = 60.0
+    spot_blend: Annotated[float, Number("The share of that cone over which the light fades.", 0, 1)] = 0.3
+    range: Annotated[
+        float, Number("Where a point or spot has faded out; 0 for never.", 0, unit="world units", slider=(0, 100))
+    ] = 0.0
+
+    @classmethod
+    def imported(cls, source: SourceLight) -> Self:
+        values = {
+            "name": printable(source.name)[:LONGEST_NAME] or "Light",
+            "type": source.kind,
+            "position": source.position,
+            "direction": source.direction,
+            "color": source.color,
+            "intensity": source.intensity,
+            "spotDegrees": math.degrees(2 * source.outer_cone),
+            "spotBlend": 1 - source.inner_cone / max(source.outer_cone, 1e-9),
+            "range": source.range,
+        }
+        settings = cls.settings()
+        return cls().updated({key: settings[key].read(v, f"{key} of a light", []) for key, v in values.items()})
+
+    def irradiance_at(self, distance: float) -> float:
+        """For an intensity of 1, on a facing surface this far along the light's axis."""
+        if self.kind == "rectangle":  # as from a disc of the same area
+            area = self.width * self.height
+            return area / (distance**2 + area / math.pi)
+        return 1.0 if self.kind == "directional" else 1 / max(distance, 1e-9) ** 2
+
+
+def imported_lights(scene: Scene) -> tuple[Light, ...]:
+    return tuple(map(Light.imported, scene.lights[:MOST_LIGHTS]))

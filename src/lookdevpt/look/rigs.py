@@ -1,0 +1,67 @@
+"""Studio lighting set-ups, placed around a subject of any size as seen from the camera's side."""
+
+import math
+from dataclasses import dataclass
+
+from lookdevpt.look.camera import Camera, combined
+from lookdevpt.look.framing import bounding_sphere
+from lookdevpt.look.lights import Light
+from lookdevpt.look.settings import LARGEST_NUMBER
+from lookdevpt.scene.model import Scene, Vec3
+
+
+@dataclass(frozen=True)
+class Stand:
+    """A softbox. Lengths are in radii of the subject."""
+
+    name: str
+    around: float  # degrees from the camera, toward its left
+    above: float  # degrees
+    distance: float
+    size: tuple[float, float]
+    irradiance: float  # at the subject's centre
+    color: Vec3 = (1.0, 1.0, 1.0)
+
+    def light(self, camera: Camera, centre: Vec3, radius: float, brightness: float = 1.0) -> Light:
+        heading = Camera(yaw=camera.yaw + math.radians(self.around), pitch=-math.radians(self.above))
+        direction, distance = heading.basis()[2], self.distance * radius
+        light = Light(
+            name=self.name,
+            position=combined(1, centre, -distance, direction),
+            direction=direction,
+            color=self.color,
+            width=self.size[0] * radius,
+            height=self.size[1] * radius,
+        )
+        return giving(light, self.irradiance * brightness, distance)
+
+
+KEY = Stand("Key", 45, 35, 3.0, (1.5, 1.5), 3.0, (1.0, 0.97, 0.93))
+
+RIGS = {
+    "three_point": (
+        KEY,
+        Stand("Fill", -55, 10, 3.5, (2.5, 2.5), 0.8, (0.92, 0.96, 1.0)),
+        Stand("Rim", -150, 35, 3.0, (0.8, 1.6), 2.5),
+    ),
+    "softbox": (
+        Stand("Top Softbox", 0, 72, 2.5, (3.0, 3.0), 2.2),
+        Stand("Left Strip", 70, 12, 2.8, (1.0, 3.0), 1.1),
+        Stand("Right Strip", -70, 12, 2.8, (1.0, 3.0), 1.1),
+    ),
+}
+
+
+def subject_of(scene: Scene) -> tuple[Vec3, float]:
+    """The centre and radius of the scene without its floor, which may be far wider than what stands on it."""
+    positions, ((_, bottom, _), (_, top, _)) = scene.geometry.positions, scene.geometry.bounds
+    raised = positions[positions[:, 1] > bottom + 1e-3 * (top - bottom)]
+    if not len(raised):
+        return bounding_sphere(scene)
+    (x, _, z), high = raised.min(axis=0).tolist(), tuple(raised.max(axis=0).tolist())
+    return combined(0.5, (x, bottom, z), 0.5, high), math.dist((x, bottom, z), high) / 2
+
+
+def giving(light: Light, irradiance: float, distance: float) -> Light:
+    """The light at the intensity that delivers this irradiance at this distance."""
+    return light.changed(intensity=min(irradiance / light.irradiance_at(distance), LARGEST_NUMBER))
