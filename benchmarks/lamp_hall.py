@@ -18,6 +18,7 @@ from numpy.typing import NDArray
 from lookdevpt.scene.assemble import assemble
 from lookdevpt.scene.lathe import arc, lathe
 from lookdevpt.scene.mesh import MeshPart
+from lookdevpt.storage import write_atomically
 
 LAMPS_A_SIDE = 32
 _HALF_WIDTH, _HEIGHT = 24.0, 3.6
@@ -52,8 +53,7 @@ def write_lamp_hall(path: Path) -> None:
     for hue in range(_HUES):
         own = hues == hue
         parts.append(_placed(lamp, len(_SURFACES) + hue, lamps[own], heights[own], radii[own, None]))
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(json.dumps(_document(parts)))
+    write_atomically(path, json.dumps(_document(parts)).encode())
 
 
 def _lattice(count: int) -> NDArray[np.float64]:

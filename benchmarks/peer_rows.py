@@ -1,5 +1,7 @@
 """The measurements behind benchmarks.peers, a method for each name on its command line."""
 
+import argparse
+import math
 import os
 import statistics
 import subprocess
@@ -7,11 +9,10 @@ import sys
 import tempfile
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, nullcontext
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 
@@ -30,13 +31,13 @@ from lookdevpt.scene.image_output import write_png
 
 BOUNCES = 4
 
-_RUNS = {4: 4, 16: 2, 64: 1}  # samples a pixel, and the renders of that many
+_RUNS = {4: 2, 16: 1, 36: 1}  # samples a pixel, square as Mitsuba's multijitter needs, and the renders in a round
 _CHUNK = 64  # samples a pixel in each render of a reference
 _EDITED = {"helmet": "LeatherPartsMat", "sponza": "bricks", "lamps": "Floor"}
 _TINT = (0.3, 0.5, 1.0)  # what the edit takes away again, so that the reference is of the scene as it was
 _CYCLES_SAMPLES = 16  # whose FLIP, denoised, is the one to reach
 _JUDGED_FRAMES = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64)
-_REFERENCE_SEED = 1000
+_REFERENCE_SEED = 1_000_000
 
 Render = Callable[[int, int], tuple[Image, float]]  # from samples and a seed to a picture and its seconds
 
@@ -49,12 +50,11 @@ class _Entrant:
 
 
 class Rows:
-    def __init__(
-        self, device: Device, stages: Stages, scenes: Sequence[str], bpy: str | None, cpu_time: bool, output: Path
-    ) -> None:
-        self._device, self._stages, self._scenes, self._bpy = device, stages, scenes, bpy
-        self._cpu_time, self._output, self._builder = cpu_time, output, WorldBuilder()
-        self._size, self._half_spp = ((1280, 960), 1024) if device.is_gpu else ((160, 120), 128)
+    def __init__(self, device: Device, args: argparse.Namespace) -> None:
+        self._device, self._stages, self._builder = device, Stages(args, device.is_gpu), WorldBuilder()
+        self._scenes, self._bpy, self._cpu_time, self._output = args.scenes, args.bpy, args.cpu_time, args.output
+        self._size, self._rounds = (1280, 960) if device.is_gpu else (160, 120), max(args.rounds, 1)
+        self._half_spp = _CHUNK * math.ceil((args.reference_spp or (2048 if device.is_gpu else 128)) / (2 * _CHUNK))
         self.setting = "{} x {}, {} surface hits".format(*self._size, BOUNCES)
         self.curves: list[Curve] = []
 
@@ -162,16 +162,16 @@ class Rows:
                 for entrant in entrants:
                     if not results or entrant.renderer == "Mitsuba":  # which compiles a kernel for each count
                         entrant.render(spp, 0)
-                for run in range(runs):
+                for run in range(runs * self._rounds):
                     for entrant in entrants:  # taking turns, so that a busy moment slows all alike
-                        results[entrant, spp].append(entrant.render(spp, spp + run))
+                        results[entrant, spp].append(entrant.render(spp, spp + 100 * run))
 
         def curve(entrant: _Entrant) -> Curve:
             truth, renders = halves[entrant.renderer], [results[entrant, spp] for spp in _RUNS]
             errors = [statistics.mean(relative_mse(p, truth, stage.look.color) for p, _ in each) for each in renders]
             seconds = [statistics.median(seconds for _, seconds in each) for each in renders]
             slope = float(np.polyfit(list(_RUNS), seconds, 1)[0])
-            pixels, drift = stage.size[0] * stage.size[1], float(renders[-1][0][0].mean() / truth.mean())
+            pixels, drift = stage.size[0] * stage.size[1], float(np.mean([p for p, _ in renders[-1]]) / truth.mean())
             names = stage.name, entrant.renderer, entrant.variant
             return Curve(*names, pixels, list(_RUNS), errors, slope, float(truth.mean()), drift)
 

@@ -9,7 +9,7 @@ import sys
 from pathlib import Path
 
 from benchmarks.measures import Figure, figures_table
-from benchmarks.stages import Stages, add_stage_arguments
+from benchmarks.stages import add_stage_arguments
 from lookdevpt.render.device import select_device
 
 ROWS = ("error", "edit", "start", "overhead")
@@ -23,6 +23,8 @@ def main() -> None:
     add("--scenes", nargs="+", choices=SCENES, default=SCENES)
     add("--bpy", metavar="PYTHON", help="a Python that can import bpy (default: this one, if it can)")
     add("--output", type=Path, default=Path("out/peers"), help="for the plot and the pictures (default out/peers)")
+    add("--rounds", type=int, default=3, help="how often each timed render is repeated (default 3)")
+    add("--reference-spp", type=int, help="samples a pixel in a reference (default 128 on a CPU, 2048 on a GPU)")
     add("--cpu-time", action="store_true", help="on a busy machine: time one thread of each renderer by process time")
     add_stage_arguments(parser)
     args = parser.parse_args()
@@ -31,12 +33,12 @@ def main() -> None:
     device = select_device(args.device)
     if args.cpu_time and device.is_gpu:
         parser.error("--cpu-time needs --device cpu")
-    bpy = args.bpy or (sys.executable if importlib.util.find_spec("bpy") else None)
+    args.bpy = args.bpy or (sys.executable if importlib.util.find_spec("bpy") else None)
 
     from benchmarks.peer_report import curves_table, write_plot
     from benchmarks.peer_rows import Rows  # only now that the device is chosen
 
-    rows = Rows(device, Stages(args, device.is_gpu), args.scenes, bpy, args.cpu_time, args.output)
+    rows = Rows(device, args)
     figures = list[Figure]()
     for name in args.rows or ROWS:
         for figure in getattr(rows, name)():

@@ -11,13 +11,7 @@ import numpy as np
 from benchmarks.driving import draw, finish_frame, steady_clock, threads, walked
 from benchmarks.measures import Figure, displayed, flip, relative_mse
 from benchmarks.stages import Image, Stage, Stages
-from lookdevpt.benchmark.analysis import (
-    EDGE_WIDTH_TARGET,
-    FLICKER_MEDIAN_TARGET,
-    FLICKER_P95_TARGET,
-    FlickerMeter,
-    edge_widths,
-)
+from lookdevpt.benchmark.analysis import FlickerMeter, edge_widths
 from lookdevpt.render.arrays import Float, dr
 from lookdevpt.render.device import Device
 from lookdevpt.render.renderer import Renderer
@@ -83,11 +77,11 @@ class Rows:
             "Flicker at rest, Sponza",
             "median 1%, p95 3%",
             f"{flicker.median:.2%}, {flicker.p95:.2%}",
-            flicker.median <= FLICKER_MEDIAN_TARGET and flicker.p95 <= FLICKER_P95_TARGET,
+            flicker.passed,
             f"frames {_REST_FRAMES + 1} to {_REST_FRAMES + _FLICKER_FRAMES} after a move",
         )
         detail = f"{edges.edges} edges, {edges.reference:.2f} pixels wide; {in_motion.ratio:.2f}x in motion"
-        yield Figure("Edge width at rest", "1.15x", f"{edges.ratio:.2f}x", edges.ratio <= EDGE_WIDTH_TARGET, detail)
+        yield Figure("Edge width at rest", "1.15x", f"{edges.ratio:.2f}x", edges.passed, detail)
 
     def cpu(self) -> Iterator[Figure]:
         measure, reach = "Median frame, 2 CPU cores, 720p, Sponza, moving", "80 to 120 ms"

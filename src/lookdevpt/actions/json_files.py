@@ -19,15 +19,15 @@ _TOO_LARGE = f"it is larger than {MOST_BYTES // 2**20} MiB"
 _TOO_DEEP = f"it is nested more than {DEEPEST} levels deep"
 
 
-def read_json(path: str | Path, kind: str) -> Any:
+def read_json(path: str | Path, kind: str, most_bytes: int = MOST_BYTES) -> Any:
     """The file's value, or a LookDevError that names the file, as a `kind`, and the cause."""
     with reading(kind, path):
         if is_url(str(path)):
             raise UnreadableError("URLs are never fetched")
         if (file := find_file(str(path), Path())) is None:
             raise UnreadableError("it is a folder" if str(path) and Path(path).is_dir() else "there is no such file")
-        if file.stat().st_size > MOST_BYTES:
-            raise UnreadableError(_TOO_LARGE)
+        if file.stat().st_size > most_bytes:
+            raise UnreadableError(f"it is larger than {most_bytes // 2**20} MiB")
         return _parsed(file.read_bytes())
 
 

@@ -30,6 +30,10 @@ class Flicker:
     frames: int
     pixels: int
 
+    @property
+    def passed(self) -> bool:
+        return self.median <= FLICKER_MEDIAN_TARGET and self.p95 <= FLICKER_P95_TARGET
+
 
 class FlickerMeter:
     """Each pixel's standard deviation of luminance over its mean, through frames of one view (Welford 1962)."""
@@ -67,9 +71,13 @@ class EdgeWidths:
     def ratio(self) -> float:
         return self.picture / self.reference
 
+    @property
+    def passed(self) -> bool:
+        return self.ratio <= EDGE_WIDTH_TARGET
+
 
 def edge_widths(picture: Image, reference: Image) -> EdgeWidths | None:
-    """Along rows and columns, wherever the reference has a strong step with a plain on each side. None if too few do."""
+    """Along rows and columns, wherever the reference steps from one level to another. None if it rarely does."""
     seen, wanted = luminance(picture), luminance(reference)
     pairs = [_profiles(seen, wanted), _profiles(seen.T, wanted.T)]
     ours, theirs = (np.concatenate(profiles) for profiles in zip(*pairs, strict=True))

@@ -23,7 +23,7 @@ def with_common_options(opening: Opening, args: argparse.Namespace) -> Opening:
 @contextmanager
 def running_engine(args: argparse.Namespace) -> Iterator[Engine]:
     """A file that fails to load leaves a message here and in the diagnostics, and the renderer runs on without it."""
-    opening, notes = with_common_options(_what_to_open(args), args), dict[str, str]()
+    opening, notes = with_common_options(what_to_open(args), args), dict[str, str]()
 
     def carry_on(topic: str, error: LookDevError) -> None:
         say(f"{error} Going on without it.")
@@ -40,7 +40,7 @@ def running_engine(args: argparse.Namespace) -> Iterator[Engine]:
         yield engine
 
 
-def _what_to_open(args: argparse.Namespace) -> Opening:
+def what_to_open(args: argparse.Namespace) -> Opening:
     if args.recover:
         if recoveries := find_recoveries():
             return Opening(recovery=recoveries[0])

@@ -22,6 +22,8 @@ _COMMANDS = {
     "doctor": "say what this machine offers, and how to mend what is missing",
 }
 _WORKERS = ("lookdevpt-render", "lookdevpt-queue", "lookdevpt-tool")
+_BENCHMARK = "play a camera path, and write each frame's times and counters"
+_BENCHMARK_ONLY = ("--camera-path", "--frames", "--warmup", "--benchmark-kind", "--capture-every", "--capture-aovs")
 _STOP_SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
 
 
@@ -74,7 +76,9 @@ def _dispatch(arguments: list[str]) -> int:
         name = arguments.pop(0)
         parser = argparse.ArgumentParser(f"lookdevpt {name}", description=_COMMANDS[name], allow_abbrev=False)
     elif "--benchmark" in arguments:
-        raise LookDevError("This version has no --benchmark. `lookdevpt render` reports the time that a picture takes.")
+        name, parser = "benchmark", argparse.ArgumentParser("lookdevpt", description=_BENCHMARK, allow_abbrev=False)
+    elif stray := [flag for flag in _BENCHMARK_ONLY if any(each.partition("=")[0] == flag for each in arguments)]:
+        _main_parser().error(f"{stray[0]} needs --benchmark")
     else:
         name, parser = "viewport", _main_parser()
         if arguments and Path(arguments[0]).suffix and not is_flag(arguments[0]):
@@ -94,5 +98,6 @@ def _main_parser() -> argparse.ArgumentParser:
         formatter_class=argparse.RawDescriptionHelpFormatter,
         allow_abbrev=False,
     )
+    parser.add_argument("--benchmark", action="store_true", help=f"{_BENCHMARK}; see --benchmark --help")
     parser.add_argument("--version", action="version", version=f"lookdevpt {__version__}")
     return parser

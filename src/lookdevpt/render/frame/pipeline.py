@@ -25,6 +25,7 @@ from lookdevpt.render.frame.history import History, Rest
 from lookdevpt.render.frame.job import Job
 from lookdevpt.render.frame.launch import Launcher, Steps, or_unread
 from lookdevpt.render.frame.picture import fade
+from lookdevpt.render.frame.reprojection import Past
 from lookdevpt.render.frame.trace import focus_for, sampling_for, trace
 from lookdevpt.render.grid import whole
 from lookdevpt.render.restir.passes import direct_candidates, resample, tuning_for
@@ -40,6 +41,8 @@ class Frame:
     history: History
     picture: Callable[[], Float]  # at the output size. At rest a neural denoiser runs only when this is called.
     memory_bytes: int
+    traced: Traced | None = None  # these two if the job is `inspected`, and the frame traced
+    past: Past | None = None
 
 
 @dataclass(frozen=True)
@@ -56,10 +59,12 @@ def draw_frame(job: Job, history: History, launcher: Launcher) -> Steps[Frame]:
         return _finish_at_rest(job, history, history, None, launcher)
     light = yield from _gather_light(job, history, launcher)
     if not job.work.at_rest:
-        return _finish_in_motion(job, history, light, launcher)
-    after = _accumulate(job, history, light, launcher) if job.accumulates else history
-    yield
-    return _finish_at_rest(job, history, after, light, launcher)
+        frame = _finish_in_motion(job, history, light, launcher)
+    else:
+        after = _accumulate(job, history, light, launcher) if job.accumulates else history
+        yield
+        frame = _finish_at_rest(job, history, after, light, launcher)
+    return replace(frame, traced=light.traced, past=history.past(job)) if job.inspected else frame
 
 
 def _come_to_rest(job: Job, history: History) -> History:
@@ -81,7 +86,7 @@ def _gather_light(job: Job, history: History, launcher: Launcher) -> Steps[_Ligh
         focus=focus_for(job.look.view),
         past=past,
         mean=history.rest.as_mean(job.grid.count),
-        with_guides=with_guides,
+        with_guides=with_guides or job.inspected,
         with_gi=passes.gi,
     )
     buffers = yield from launcher.sliced(launch, "path_trace")
