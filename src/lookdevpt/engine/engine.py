@@ -12,6 +12,7 @@ from lookdevpt.engine.autosave import Autosaver, Recovery, find_recoveries
 from lookdevpt.engine.captures import Picture
 from lookdevpt.engine.catalogue import TOOLS
 from lookdevpt.engine.queue import Plan, RequestQueue
+from lookdevpt.engine.reloader import Reloader
 from lookdevpt.engine.renderer import Renderer
 from lookdevpt.engine.requests import Actor, Approval, Reply, Request
 from lookdevpt.engine.serving import ServerStatus
@@ -32,7 +33,7 @@ _RENDER_THREAD_PATIENCE_SECONDS = 3.0
 class Engine:
     """Every method may be called from any thread. None waits for the renderer, except `close`.
 
-    An engine that is `scripted` draws only while a capture is wanted, and autosaves nothing.
+    An engine that is `scripted` draws only while a capture is wanted, autosaves nothing and reloads no files.
     """
 
     def __init__(
@@ -53,15 +54,20 @@ class Engine:
         )
         self._queue = RequestQueue(self._publish_queue)
         self._autosaver = None if scripted else Autosaver(lambda: self.snapshot.workspace)
+        self._reloader = None if scripted else Reloader(self._studio, self._queue)
         self._announced: dict[str, object] = {"approvals": [], "activity": None}
 
     def start(self) -> None:
         self._studio.loop.start()
         if self._autosaver:
             self._autosaver.start()
+        if self._reloader:
+            self._reloader.start()
 
     def close(self) -> None:
         """Answers what is waiting, lets a save finish, and autosaves."""
+        if self._reloader:
+            self._reloader.close()
         self._queue.close()
         self._studio.loop.stop()
         autosaver, self._autosaver = self._autosaver, None

@@ -13,6 +13,7 @@ from typing import Literal
 from lookdevpt.errors import LookDevError
 from lookdevpt.render import device_trial, llvm
 from lookdevpt.render.hardware import Gpu, cpu_name, find_gpu
+from lookdevpt.scene.materials.budget import declare_device_memory
 from lookdevpt.storage import cache_dir, write_atomically
 
 DEVICE_NAMES = ("auto", "cpu", "cuda", "metal")
@@ -79,6 +80,7 @@ def _start(wanted: str) -> Device:
     if gpu is not None:
         problem = _start_gpu(gpu)
         if problem is None:
+            declare_device_memory(gpu.memory)
             return Device(gpu.kind, _GPU_APIS[gpu.kind], gpu.name)
         if wanted != "auto":
             raise LookDevError(f"{gpu.name} cannot trace rays: {problem}. Update its driver, or use --device cpu.")

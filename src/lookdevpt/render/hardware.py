@@ -17,6 +17,7 @@ class Gpu:
     kind: Literal["cuda", "metal"]
     name: str
     driver: str
+    memory: int | None = None  # in bytes; None where it shares the system's
 
 
 def find_gpu() -> Gpu | None:
@@ -27,15 +28,17 @@ def find_gpu() -> Gpu | None:
     try:
         cuda = ctypes.CDLL(os.environ.get("DRJIT_LIBCUDA_PATH") or default_library)
         device, version, name = ctypes.c_int(), ctypes.c_int(), ctypes.create_string_buffer(256)
+        memory = ctypes.c_size_t()
         failed = (
             cuda.cuInit(0)
             or cuda.cuDeviceGet(ctypes.byref(device), 0)
             or cuda.cuDeviceGetName(name, len(name), device)
             or cuda.cuDriverGetVersion(ctypes.byref(version))
+            or cuda.cuDeviceTotalMem_v2(ctypes.byref(memory), device)
         )
     except (OSError, AttributeError):
         return None
-    return None if failed else Gpu("cuda", name.value.decode(errors="replace"), str(version.value))
+    return None if failed else Gpu("cuda", name.value.decode(errors="replace"), str(version.value), memory.value)
 
 
 def cpu_name() -> str:

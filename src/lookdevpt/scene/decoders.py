@@ -81,7 +81,9 @@ def _open_basis(content: Content) -> Iterator[Opened]:
 
     try:
         texture = opengl_basisu.open(_all_bytes(content))
-        yield Opened(texture.width, texture.height, False, lambda: np.asarray(texture.transcode("RGBA8").data, np.uint8))
+        yield Opened(
+            texture.width, texture.height, False, lambda: np.asarray(texture.transcode("rgba8").data, np.uint8)
+        )
     except ValueError as error:
         raise UnreadableError(f"it is not a whole Basis Universal KTX2 image ({describe_error(error)})") from error
 

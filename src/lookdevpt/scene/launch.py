@@ -14,9 +14,9 @@ from lookdevpt.scene.model import Image, Scene, Slot, SourceCamera, SourceMateri
 _PREVIEW, _CORE, _PEDESTAL, _FLOOR = range(4)
 
 _BALL_CENTRE = (0.0, 1.15, 0.0)
-_SHELL_OUTSIDE, _SHELL_INSIDE, _CORE_RADIUS = 0.85, 0.74, 0.66
-_OPENING_DIRECTION = (0.42, 0.42, -0.8)
-_FLOOR_RADIUS = 6.0
+_SHELL_OUTSIDE, _SHELL_INSIDE, _CORE_RADIUS = 0.85, 0.75, 0.71
+_OPENING_DIRECTION = (0.4, 0.55, -0.74)
+_FLOOR_RADIUS = 14.0
 
 
 def launch_scene() -> Scene:
@@ -37,9 +37,11 @@ def launch_scene() -> Scene:
             alpha_cutoff=0.33,
             mesh_count=2,
         ),
-        SourceMaterial("Core", base_color=(0.95, 0.56, 0.28, 1.0), roughness=0.24, metallic=1.0, mesh_count=1),
+        SourceMaterial("Core", base_color=(0.52, 0.055, 0.008, 1.0), roughness=0.28, mesh_count=1),
         SourceMaterial("Plinth", base_color=(0.025, 0.027, 0.032, 1.0), roughness=0.35, mesh_count=1),
-        SourceMaterial("Floor", roughness=0.7, textures={Slot.BASE_COLOR: Texture(_floor_image())}, mesh_count=1),
+        SourceMaterial(
+            "Floor", roughness=0.8, specular=0.2, textures={Slot.BASE_COLOR: Texture(_floor_image())}, mesh_count=1
+        ),
     )
     return Scene("", assemble(parts), materials, (_camera(),))
 
@@ -70,25 +72,29 @@ def _plinth_profile() -> Floats:
 
 
 def _floor() -> MeshPart:
-    disc = lathe(np.array([[_FLOOR_RADIUS, 0, 0, 1], [0, 0, 0, 1]]), _FLOOR, segments=128)
-    return replace(disc, uvs=disc.positions[:, [0, 2]] * (1, -1))
+    """A disc that darkens outward, like a pool of light on a stage."""
+    radii = _FLOOR_RADIUS * np.linspace(1, 0, 25) ** 2
+    disc = lathe(np.array([(radius, 0, 0, 1) for radius in radii]), _FLOOR, segments=96)
+    across = disc.positions[:, [0, 2]]
+    shade = 0.06 + 0.94 * np.exp(-(across**2).sum(axis=1) / 3.0**2)
+    return replace(disc, uvs=across * (1, -1), colors=np.repeat(shade[:, None], 3, axis=1))
 
 
 def _floor_image() -> Image:
     """One unit of floor: four squares in two greys, with a fine line around them."""
     size = 256
     half = np.arange(size) < size // 2
-    grey = np.where(half[:, None] == half, 112, 102)
-    grey[[0, -1], :] = grey[:, [0, -1]] = 84
+    grey = np.where(half[:, None] == half, 104, 96)
+    grey[[0, -1], :] = grey[:, [0, -1]] = 80
     pixels = np.full((size, size, 4), 255, np.uint8)
     pixels[..., :3] = grey[..., None]
     return Image("#floor", pixels)
 
 
 def _camera() -> SourceCamera:
-    position, target = (0.0, 2.75, -4.3), (0.0, 0.9, 0.0)
+    position, target = (0.0, 3.9, -5.6), (0.0, 0.88, 0.0)
     x, y, z = np.subtract(target, position).tolist()
-    return SourceCamera("Preview", position, math.atan2(x, z), math.atan2(y, math.hypot(x, z)), fov_degrees=36.0)
+    return SourceCamera("Preview", position, math.atan2(x, z), math.atan2(y, math.hypot(x, z)), fov_degrees=25.0)
 
 
 def _polar(radius: float, degrees: float) -> tuple[float, float]:

@@ -1,5 +1,6 @@
 """The last word on each subject that can go wrong."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 
 from lookdevpt.engine.serving import ServerStatus
@@ -7,11 +8,13 @@ from lookdevpt.look.settings import Json
 from lookdevpt.scene.model import Scene
 
 _MOST_WARNINGS = 20
+_MOST_FINDINGS_OF_A_KIND = 10
 
 
 def diagnostics(scene: Scene, notes: Mapping[str, str], render_error: str, server: ServerStatus, pending: int) -> Json:
     return {
         "scene": " ".join(filter(None, (notes.get("scene"), _import_summary(scene)))),
+        "sceneAudit": _audit(scene),
         "project": notes.get("project", "No project has been loaded or saved."),
         "mcp": server.message,
         "lastCapture": notes.get("capture", "Nothing has been captured."),
@@ -28,6 +31,14 @@ def diagnostics(scene: Scene, notes: Mapping[str, str], render_error: str, serve
             "recentRequests": list(server.recent_requests),
         },
     }
+
+
+def _audit(scene: Scene) -> Json:
+    kinds = defaultdict(list)
+    for finding in scene.findings:
+        kinds[finding.kind].append({"kind": finding.kind, "message": finding.message, "material": finding.material})
+    shown = [finding for findings in kinds.values() for finding in findings[:_MOST_FINDINGS_OF_A_KIND]]
+    return {"findings": shown, "notShown": len(scene.findings) - len(shown)}
 
 
 def _import_summary(scene: Scene) -> str:

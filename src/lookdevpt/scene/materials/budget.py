@@ -16,7 +16,7 @@ _BYTES_A_PIXEL = 4 * 4 / 3  # RGBA, and the mip levels
 _device_memory: int | None = None
 
 
-def declare_device_memory(size: int) -> None:
+def declare_device_memory(size: int | None) -> None:
     """Says that this process keeps textures on a GPU with memory of its own."""
     global _device_memory
     _device_memory = size

@@ -1,0 +1,106 @@
+"""Device choice and the search for LLVM, on stand-ins for the hardware and the download."""
+
+import pytest
+
+from lookdevpt.errors import LookDevError
+from lookdevpt.render import device, llvm
+from lookdevpt.render.hardware import Gpu
+from lookdevpt.scene.materials import budget
+
+CPU = device.Device("cpu", "LLVM 20 + Embree", "Some CPU")
+GPU = Gpu("cuda", "Some GPU", "13000", 2**30)
+
+
+@pytest.fixture(autouse=True)
+def bare_machine(monkeypatch, tmp_path):
+    monkeypatch.setenv("LOOKDEVPT_CACHE", str(tmp_path / "cache"))
+    monkeypatch.delenv(llvm.PATH_VARIABLE, raising=False)
+    monkeypatch.setattr(llvm, "_system_libraries", lambda: iter(()))
+    monkeypatch.setattr(device, "_selected", None)
+    monkeypatch.setattr(device, "_start_cpu", lambda: CPU)
+    monkeypatch.setattr(device, "find_gpu", lambda: None)
+    monkeypatch.setattr(budget, "_device_memory", None)
+
+
+@pytest.fixture
+def gpu(monkeypatch):
+    """A GPU whose trials give the problems in the list, one each."""
+    problems = []
+    monkeypatch.setattr(device, "find_gpu", lambda: GPU)
+    monkeypatch.setattr(device, "gpu_problem", lambda gpu: problems.pop())
+    monkeypatch.setattr(device.device_trial, "trace_one_ray", lambda variant: None)
+    return problems
+
+
+def test_with_no_gpu_auto_takes_the_cpu_for_good():
+    assert device.select_device("AUTO") is device.select_device("cpu") is CPU
+    with pytest.raises(LookDevError, match="already renders on cpu"):
+        device.select_device("cuda")
+
+
+@pytest.mark.parametrize(("name", "words"), [("cuda", "NVIDIA GPU"), ("metal", "Apple silicon"), ("tpu", "auto, cpu")])
+def test_a_device_that_is_not_there_is_refused(name, words):
+    with pytest.raises(LookDevError, match=words):
+        device.select_device(name)
+
+
+def test_a_working_gpu_is_tried_once_and_bounds_the_textures(gpu, monkeypatch):
+    gpu.append(None)
+    assert device.select_device().adapter == "Some GPU"
+    assert budget.texture_budget() == 2**29
+    monkeypatch.setattr(device, "_selected", None)
+    assert device.select_device().is_gpu
+
+
+def test_a_broken_gpu_is_refused_by_name_and_passed_over_by_auto(gpu, caplog):
+    gpu += ["no OptiX", "no OptiX"]
+    with pytest.raises(LookDevError, match="Some GPU cannot trace rays: no OptiX"):
+        device.select_device("cuda")
+    assert device.select_device() is CPU
+    assert "no OptiX" in caplog.text
+
+
+@pytest.fixture
+def libraries(monkeypatch, tmp_path):
+    """Makes files that stand for LLVM, each holding its version."""
+    monkeypatch.setattr(llvm, "_major_version", lambda path: int(path.read_text()))
+
+    def make(version, path=None):
+        path = path or tmp_path / f"libLLVM-{version}.so"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(str(version))
+        return path
+
+    return make
+
+
+def test_versions_that_crash_are_passed_over(libraries, monkeypatch):
+    found = [libraries(15), libraries(16)]
+    monkeypatch.setattr(llvm, "_system_libraries", lambda: iter(found))
+    assert llvm.find_llvm() is None
+    found.append(libraries(19))
+    assert llvm.find_llvm().major_version == 19
+
+
+def test_a_named_library_that_would_crash_is_refused(libraries, monkeypatch):
+    monkeypatch.setenv(llvm.PATH_VARIABLE, str(libraries(15)))
+    with pytest.raises(LookDevError, match="16 and older crash"):
+        llvm.find_llvm()
+
+
+def test_a_download_is_announced_and_then_found(libraries, monkeypatch, capsys):
+    monkeypatch.setattr(llvm, "_LIBRARY_PATTERNS", {})
+    monkeypatch.setattr(llvm, "_install_package", lambda name, prefix, cache: libraries(20, prefix / "lib/libLLVM.so"))
+    assert llvm.download_llvm() == llvm.find_llvm()
+    assert "Downloading" in capsys.readouterr().err
+
+
+def test_a_failed_download_leaves_nothing_and_says_what_to_install(libraries, monkeypatch):
+    def interrupted(name, prefix, cache):
+        libraries(20, prefix / "lib/libLLVM.so")
+        raise OSError("the network is down")
+
+    monkeypatch.setattr(llvm, "_install_package", interrupted)
+    with pytest.raises(LookDevError, match=r"the network is down\. Install it with `"):
+        llvm.download_llvm()
+    assert llvm.find_llvm() is None
