@@ -54,7 +54,7 @@ def _shell_profile() -> Floats:
     return np.concatenate(
         [
             arc((0, 0), _SHELL_OUTSIDE, -90, groove_at - groove_half, steps=48),
-            arc(_polar(_SHELL_OUTSIDE, groove_at), groove_radius, groove_at - 91, groove_at - 269, steps=8),
+            arc(_polar(_SHELL_OUTSIDE, groove_at), groove_radius, groove_at - 95, groove_at - 265, steps=8),
             arc((0, 0), _SHELL_OUTSIDE, groove_at + groove_half, lip_at, steps=8),
             arc(_polar(_SHELL_INSIDE + half_thickness, lip_at), half_thickness, lip_at, lip_at + 180, steps=14),
             arc((0, 0), _SHELL_INSIDE, lip_at, -90, steps=20),
