@@ -1,7 +1,8 @@
-"""The official TypeScript client and conformance suite. `npm install` in tests/mcp/node provides both, and Node."""
+"""The official TypeScript client and conformance suite. They need Node 22 and `npm install` in tests/mcp/node."""
 
 import json
 import os
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -29,9 +30,11 @@ NEED_FIXTURE_TOOLS = {
 
 @pytest.fixture(scope="module")
 def node():
-    program = FOLDER / "node_modules/node/bin" / ("node.exe" if os.name == "nt" else "node")
-    if not (program.is_file() and CONFORMANCE.is_file()):
-        give_up = pytest.fail if os.environ.get("LOOKDEVPT_REQUIRE_NODE") else pytest.skip
+    give_up = pytest.fail if os.environ.get("LOOKDEVPT_REQUIRE_NODE") else pytest.skip
+    program = shutil.which("node")
+    if not program or int(subprocess.check_output([program, "-p", "parseInt(process.versions.node)"])) < 22:
+        give_up("the conformance suite needs Node 22 or newer on the PATH")
+    if not CONFORMANCE.is_file():
         give_up("the Node clients are not installed: run `npm install` in tests/mcp/node")
     return program
 
