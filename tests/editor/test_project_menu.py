@@ -11,7 +11,7 @@ TRIANGLE = "v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n"
 def answer_path(ui, path):
     ui.item("path")
     ui.until(lambda: ui.seen["typing"])
-    ui.xdotool("key", "ctrl+a")
+    ui.control("a")
     ui.xdotool("type", "--delay", 1, path)
     ui.xdotool("key", "Return")
     ui.until(lambda: not ui.find("path") and not ui.seen["typing"])
@@ -25,7 +25,7 @@ def test_save_as_and_save_picture(ui, tmp_path):
     ui.until(lambda: ui.seen["title"] == "my look - lookdevpt")
     assert json.loads((tmp_path / "my look.lookdevpt.json").read_text())["lighting"]["intensity"] == 9
 
-    ui.xdotool("key", "ctrl+p")
+    ui.control("p")
     answer_path(ui, tmp_path / "shot")
     ui.shows("shot.png")
     with Image.open(tmp_path / "shot.png") as picture:
@@ -102,6 +102,6 @@ def test_the_real_renderer_draws_and_a_native_dialog_opens_a_file(launch, tmp_pa
             return green > 60 + max(red, blue)
 
         ui.until(lambda: "converged" in ui.text and is_lit_green())
-        ui.xdotool("key", "ctrl+q")
+        ui.control("q")
         ui.click("Don't Save")
         assert ui.exit_status() == 0

@@ -48,6 +48,8 @@ def test_w_flies_level_and_ahead(ui):
 def test_typing_in_a_field_does_not_steer(ui):
     before = camera(ui)
     ui.click("search")
+    ui.until(lambda: ui.seen["typing"])
+    ui.control("a")
     ui.point_at("picture")
     ui.xdotool("type", "wasd fh")
     ui.until(lambda: ui.item("search")["value"] == "wasd fh")

@@ -67,7 +67,7 @@ class Desktop:
         while not (value := condition()):
             assert self.process.poll() is None, "the editor has exited"
             assert time.monotonic() < deadline, "the condition never came true"
-            time.sleep(0.01)
+            time.sleep(0.02)
         return value
 
     def shows(self, words):
@@ -128,10 +128,14 @@ class Desktop:
             self.move_to(x + dx * step / 3, y + dy * step / 3)
         self.release(button)
 
+    def control(self, key):
+        """xdotool's own chords let go of Ctrl first, which a slow frame would see together with the key's press."""
+        self.xdotool("keydown", "ctrl", "key", key, "keyup", "ctrl")
+
     def fill(self, name, text, window=""):
         self.click(name, window)
         self.until(lambda: self.seen["typing"])
-        self.xdotool("key", "ctrl+a")
+        self.control("a")
         self.xdotool("type", "--delay", 1, "--", text)
         self.xdotool("key", "Return")
         self.until(lambda: not self.seen["typing"])

@@ -14,6 +14,9 @@ from lookdevpt.editor.panels import rendering
 from lookdevpt.editor.panels.approvals import Approvals
 from lookdevpt.editor.panels.camera import camera_panel
 from lookdevpt.editor.panels.diagnostics import DiagnosticsPanel
+from lookdevpt.editor.panels.captures import CapturesPanel
+from lookdevpt.editor.panels.history import HistoryPanel
+from lookdevpt.editor.panels.inspector import InspectorPanel
 from lookdevpt.editor.panels.lighting import lighting_panel
 from lookdevpt.editor.panels.material import MaterialPanel
 from lookdevpt.editor.panels.scene import scene_panel
@@ -60,6 +63,7 @@ class Editor:
         panels = (
             Panel("Material", "left", MaterialPanel()),
             Panel("Scene", "left", partial(scene_panel, project=self._project)),
+            Panel("History", "left", HistoryPanel()),
             Panel("Lighting", "top right", lighting_panel),
             Panel("Camera", "top right", camera_panel),
             Panel("Viewport", "top right", rendering.viewport_panel),
@@ -67,6 +71,8 @@ class Editor:
             Panel("ReSTIR", "bottom right", rendering.restir_panel),
             Panel("Denoise", "bottom right", rendering.denoise_panel),
             Panel("MCP Server", "bottom", self._server),
+            Panel("Captures", "bottom", CapturesPanel()),
+            Panel("Inspector", "bottom", InspectorPanel()),
             Panel("Diagnostics", "bottom", self._diagnostics),
         )
         self._layout = Layout(panels, desk.preferences)

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from lookdevpt.editor.edits import Edits
+from lookdevpt.editor.gallery import Gallery
 from lookdevpt.editor.preferences import Preferences
 from lookdevpt.editor.ui.background import Background
 from lookdevpt.editor.ui.file_dialogs import FileDialogs
@@ -12,6 +13,8 @@ from lookdevpt.engine.engine import Engine
 from lookdevpt.look.framing import bounding_sphere
 from lookdevpt.look.look import Look
 from lookdevpt.scene.model import Assets
+
+_ANNOUNCED_TOPICS = ("scene", "project")  # an agent may load or save, and files are read again when they change
 
 
 class Desk:
@@ -24,11 +27,18 @@ class Desk:
         self.background = Background(self.notices.error, wake)
         self.thumbnails = Thumbnails(self.background)
         self.dialogs = FileDialogs()
+        self.gallery = Gallery(self.edits)
         self.snapshot = engine.snapshot
         self.approvals = engine.approvals()
         self.dropped: list[str] = []  # files dropped in this frame, until the widget under the pointer takes them
         self.viewport_pixels = (1, 1)
+        self.visible_panels: set[str] = set()  # in the last frame: some change what the viewport shows and does
+        self.inspected: tuple[float, float] | None = None  # a point of the picture, from (0, 0) to (1, 1)
+        self.selected_light = 0
         self.wanted_panel = ""  # to be brought to the front
+        for note in self.snapshot.notes.values():  # what the command line named and could not open
+            if note != f"Opened {self.snapshot.project_path}.":
+                self.notices.error(note)
 
     @property
     def look(self) -> Look:
@@ -44,7 +54,10 @@ class Desk:
 
     def refresh(self) -> None:
         deliver_answers = self.edits.take_answers()
-        self.snapshot, self.approvals = self.engine.snapshot, self.engine.approvals()
+        before, self.snapshot, self.approvals = self.snapshot, self.engine.snapshot, self.engine.approvals()
+        for topic in _ANNOUNCED_TOPICS:
+            if self.snapshot.notes.get(topic) != before.notes.get(topic):
+                self.notices.tell(self.snapshot.notes[topic])
         deliver_answers()
         self.background.poll()
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
+from weakref import WeakSet
 
 from lookdevpt.engine.engine import Engine
 from lookdevpt.engine.requests import Actor, Reply, Request
@@ -37,10 +38,7 @@ class Edits:
         self._sent: list[_Sent] = []
         self._waiting: tuple[Route, Json, object] | None = None
         self._gesture = object()
-
-    @property
-    def settled(self) -> bool:
-        return not self._sent and self._waiting is None
+        self._cancelled: WeakSet[Request] = WeakSet()
 
     def change(self, route: Route, values: Json) -> None:
         """One step of a gesture."""
@@ -79,8 +77,9 @@ class Edits:
         self._tell(reply.message)
 
     def cancel(self, request: Request) -> None:
-        if request.withdraw():
-            self._sent = [sent for sent in self._sent if sent.request is not request]
+        """Its refusal is then no news. One that is too late to stop still has its success shown."""
+        request.withdraw()
+        self._cancelled.add(request)
 
     def take_answers(self) -> Callable[[], None]:
         """Call this before reading the snapshot, which then shows every answered edit, and its result after."""
@@ -93,7 +92,8 @@ class Edits:
             for sent in answered:
                 reply = sent.request.result()
                 if not reply.ok:
-                    self._complain(reply.message)
+                    if sent.request not in self._cancelled:
+                        self._complain(reply.message)
                 elif sent.then:
                     sent.then(reply)
                 elif reply.data.get("notes"):

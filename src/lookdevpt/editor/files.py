@@ -2,7 +2,11 @@
 
 from pathlib import Path
 
+import numpy as np
+from numpy.typing import NDArray
+
 from lookdevpt.editor.desk import Desk
+from lookdevpt.engine.captures import Capture
 from lookdevpt.engine.requests import Reply
 from lookdevpt.scene.image_output import write_png
 from lookdevpt.scene.images import IMAGE_SUFFIXES
@@ -30,12 +34,16 @@ def open_environment(desk: Desk, path: str) -> None:
     desk.edits.run("set_lighting", {"environmentPath": path}, opened)
 
 
-def save_picture(desk: Desk) -> None:
-    def write(path: str, reply: Reply) -> None:
-        pixels = reply.captures[0].pixels
+def save_picture(desk: Desk, capture: Capture | None = None) -> None:
+    """Saves that capture, or else the viewport at its full size."""
+
+    def write(path: str, pixels: NDArray[np.uint8]) -> None:
         desk.background.run(lambda: write_png(path, pixels), lambda _: desk.notices.tell(f"Saved {path}."))
 
-    def capture(path: str) -> None:
-        desk.edits.run("capture_viewport", {}, lambda reply: write(path, reply))
+    def chosen(path: str) -> None:
+        if capture:
+            write(path, capture.pixels)
+        else:
+            desk.edits.run("capture_viewport", {}, lambda reply: write(path, reply.captures[0].pixels))
 
-    desk.dialogs.save("Save Picture", f"{project_name(desk)}.png", (".png",), capture)
+    desk.dialogs.save("Save Picture", f"{project_name(desk)}.png", (".png",), chosen)

@@ -1,5 +1,6 @@
 """Rows of widgets made from a section's declarations, so that a new setting appears without a line here."""
 
+import math
 from collections.abc import Collection
 from typing import Any
 
@@ -9,16 +10,26 @@ from lookdevpt.editor.desk import Desk
 from lookdevpt.editor.edits import Route
 from lookdevpt.editor.ui import controls, theme, widgets
 from lookdevpt.look.section import Section
-from lookdevpt.look.settings import Setting
+from lookdevpt.look.settings import Integer, Json, Number, Setting
+
+_SWEPT_VALUES = 6
 
 
 class Form:
-    """Lives for one frame, and remembers which settings it has drawn."""
+    """Lives for one frame, and remembers which settings it has drawn. With a `draft`, values go there instead."""
 
-    def __init__(self, desk: Desk, section: Section, route: Route | str, defaults: Section | None = None) -> None:
-        self._desk, self._section, self._defaults = desk, section, defaults
+    def __init__(
+        self,
+        desk: Desk,
+        section: Section,
+        route: Route | str,
+        *,
+        defaults: Section | None = None,
+        draft: Json | None = None,
+    ) -> None:
+        self._desk, self._section, self._defaults, self._draft = desk, section, defaults, draft
         self._route = Route(route) if isinstance(route, str) else route
-        self._held = desk.edits.held(self._route)
+        self._held = desk.edits.held(self._route) if draft is None else draft
         self._left = {key: setting for key, setting in section.settable().items() if setting.widget != "none"}
 
     def value(self, key: str) -> Any:
@@ -73,6 +84,27 @@ class Form:
             widgets.text(setting.label, theme.MUTED)
             if imgui.menu_item_simple("Reset"):
                 changed = getattr(self._defaults, setting.name) if self._defaults else setting.default
+            if isinstance(setting, Number) and self._can_sweep and imgui.menu_item_simple("Sweep on a Contact Sheet"):
+                self._sweep(setting)
             imgui.end_popup()
-        if changed is not None:
-            self._desk.edits.change(self._route, {setting.key: list(changed) if type(changed) is tuple else changed})
+        if changed is None:
+            return
+        values = {setting.key: list(changed) if isinstance(changed, tuple) else changed}
+        if self._draft is None:
+            self._desk.edits.change(self._route, values)
+        else:
+            self._draft.update(values)
+
+    @property
+    def _can_sweep(self) -> bool:
+        return self._draft is None and not self._route.nested
+
+    def _sweep(self, setting: Number) -> None:
+        travel = controls.travel_of(setting, self._desk.scene_radius)
+        values = [travel.value(step / (_SWEPT_VALUES - 1)) for step in range(_SWEPT_VALUES)]
+        if setting.widget == "angle":
+            values = [math.radians(travel.value(step / _SWEPT_VALUES)) for step in range(_SWEPT_VALUES)]
+        values = [round(value) if isinstance(setting, Integer) else float(f"{value:.3g}") for value in values]
+        sweep = {"method": self._route.action, "params": dict(self._route.target), "setting": setting.key}
+        self._desk.gallery.make_sheet(setting.label, sweep=sweep | {"values": list(dict.fromkeys(values))})
+        self._desk.wanted_panel = "Captures"

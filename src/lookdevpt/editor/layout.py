@@ -29,6 +29,7 @@ class Layout:
         self.panels, self._preferences = panels, preferences
         self.hidden = False
         self._must_arrange = False
+        self._floating: set[str] = set()
         self._to_front: list[str] = []
         imgui.load_ini_settings_from_memory(preferences.layout)
 
@@ -47,6 +48,7 @@ class Layout:
         if self._must_arrange or imgui.internal.dock_builder_get_node(_DOCKSPACE) is None:
             self._arrange(viewport.work_size)
         if self.hidden:
+            desk.visible_panels.clear()
             imgui.dock_space_over_viewport(_DOCKSPACE, viewport, imgui.DockNodeFlags_.keep_alive_only)
             imgui.set_next_window_pos(viewport.work_pos)
             imgui.set_next_window_size(viewport.work_size)
@@ -63,17 +65,22 @@ class Layout:
 
     def _draw_panels(self, desk: Desk) -> None:
         closed, wanted, desk.wanted_panel = self._preferences.closed_panels, desk.wanted_panel, ""
+        desk.visible_panels.clear()
         for panel in self.panels:
             if panel.title in closed:
                 continue
             imgui.set_next_window_size(ImVec2(widgets.em(22), widgets.em(28)), imgui.Cond_.first_use_ever)
-            visible, kept = imgui.begin(panel.title, True, imgui.WindowFlags_.no_focus_on_appearing)
+            # Only a floating panel has a button to close it: a tab's would take the room of its neighbours.
+            closable = True if panel.title in self._floating else None
+            visible, kept = imgui.begin(panel.title, closable, imgui.WindowFlags_.no_focus_on_appearing)
+            (self._floating.discard if imgui.is_window_docked() else self._floating.add)(panel.title)
             if panel.title == wanted or panel.title in self._to_front:
                 self._select_tab(panel.title)
             if visible:
+                desk.visible_panels.add(panel.title)
                 panel.draw(desk)
             imgui.end()
-            if not kept:
+            if closable and not kept:
                 closed.add(panel.title)
 
     def show(self, title: str) -> None:

@@ -9,6 +9,7 @@ from imgui_bundle import imgui
 from lookdevpt.editor import files
 from lookdevpt.editor.desk import Desk
 from lookdevpt.editor.layout import Layout
+from lookdevpt.editor.panels.history import step
 from lookdevpt.editor.project import Project
 from lookdevpt.editor.ui import theme, widgets
 from lookdevpt.editor.viewport.steering import frame_material
@@ -25,7 +26,7 @@ _CONTROLS = (
     ("Click", "Select a material"),
     ("Double click", "Focus and orbit at that depth"),
     ("Click a slider", "Type a number"),
-    ("Right-click a setting", "Reset it"),
+    ("Right-click a setting", "Reset it, or sweep it on a contact sheet"),
 )
 
 
@@ -34,6 +35,7 @@ class Command:
     title: str
     keys: str
     run: Callable[[], object]
+    enabled: Callable[[], bool] = lambda: True
 
     @property
     def chord(self) -> int:
@@ -54,21 +56,28 @@ class Menus:
             Command("Save As…", "Ctrl+Shift+S", project.save_as),
             Command("Save Picture…", "Ctrl+P", lambda: files.save_picture(desk)),
         )
+        self._editing = (
+            Command("Undo", "Ctrl+Z", lambda: step(desk, "undo"), lambda: desk.snapshot.history.can_undo),
+            Command("Redo", "Ctrl+Shift+Z", lambda: step(desk, "redo"), lambda: desk.snapshot.history.can_redo),
+        )
         self._leaving = (Command("Quit", "Ctrl+Q", project.quit),)
         self._viewing = (
             Command("Frame Scene", "F", lambda: desk.edits.run("fit_camera_to_scene")),
             Command("Frame Material", "Shift+F", lambda: frame_material(desk)),
             Command("Reset View", "Space", lambda: desk.edits.run("reset_camera_view")),
+            Command("Wipe Against This Picture", "B", desk.gallery.toggle_wipe),
             Command("Hide or Show Panels", "H", self._toggle_panels),
         )
         self._helping = (Command("Controls", "F1", self._toggle_controls),)
-        every = (*self._opening, *self._saving, *self._leaving, *self._viewing, *self._helping)
+        every = (*self._opening, *self._saving, *self._editing, *self._leaving, *self._viewing, *self._helping)
         self._by_chord = {command.chord: command for command in every if command.keys}
+        self._by_chord[imgui.Key.mod_ctrl | imgui.Key.y] = self._editing[1]
 
     def draw(self) -> None:
         if imgui.begin_main_menu_bar():
             for title, draw in (
                 ("Project", self._project_menu),
+                ("Edit", lambda: _items(self._editing)),
                 ("View", self._view_menu),
                 ("Window", self._window_menu),
                 ("Help", lambda: _items(self._helping)),
@@ -79,7 +88,7 @@ class Menus:
             imgui.end_main_menu_bar()
         if not (imgui.get_io().want_text_input or imgui.is_popup_open("", imgui.PopupFlags_.any_popup)):
             for chord, command in self._by_chord.items():
-                if imgui.is_key_chord_pressed(chord):
+                if imgui.is_key_chord_pressed(chord) and command.enabled():
                     command.run()
         if self._controls_shown:
             self._controls()
@@ -140,5 +149,5 @@ class Menus:
 
 def _items(commands: tuple[Command, ...]) -> None:
     for command in commands:
-        if imgui.menu_item_simple(command.title, command.keys):
+        if imgui.menu_item_simple(command.title, command.keys, False, command.enabled()):
             command.run()

@@ -82,3 +82,5 @@ def _figures(desk: Desk) -> None:
             imgui.set_clipboard_text(json.dumps(snapshot.document(document), indent=2))
         imgui.same_line()
     imgui.new_line()
+    for note in snapshot.notes.values():
+        widgets.note(note)

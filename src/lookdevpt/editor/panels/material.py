@@ -99,7 +99,7 @@ class MaterialPanel:
         if self._imported is None or self._imported[0] is not source:
             self._imported = source, Material.imported(source)
         imported = self._imported[1]
-        form = Form(desk, material, Route("set_material", (("index", index),)), imported)
+        form = Form(desk, material, Route("set_material", (("index", index),)), defaults=imported)
         with widgets.scope(f"material {index}"):
             form.rows("baseColor", "roughness", "metallic", "normalStrength", "occlusionStrength")
             groups = {"Emission": ("emissive",), "Opacity": ("alphaMasked", "alphaBlend", "alphaCutoff")}
@@ -112,7 +112,7 @@ class MaterialPanel:
             desk.edits.run("reset_material", {"index": index})
 
     def _variants(self, desk: Desk, index: int) -> None:
-        self._variant_name, save = _name_and_save("variant", self._variant_name)
+        self._variant_name, save = widgets.name_field("variant name", "Name of a new variant", self._variant_name, "Save")
         if save:
             desk.edits.run("save_material_variant", {"index": index, "variant": self._variant_name.strip()})
             self._variant_name = ""
@@ -131,7 +131,7 @@ class MaterialPanel:
                     desk.edits.run("apply_material_variant", {"index": index, "variantIndex": place})
 
     def _preset_list(self, desk: Desk, index: int) -> None:
-        self._preset_name, save = _name_and_save("preset", self._preset_name)
+        self._preset_name, save = widgets.name_field("preset name", "Name of a new preset", self._preset_name, "Save")
         if save:
             name, material, self._preset_name = self._preset_name.strip(), desk.look.materials[index], ""
             desk.background.run(lambda: save_preset(name, material), lambda path: desk.notices.tell(f"Saved {path}."))
@@ -142,13 +142,3 @@ class MaterialPanel:
                 swatch = controls.swatch_of(preset.material.base_color)
                 if widgets.list_item(f"preset {place}", preset.name, False, aside=preset.category, swatch=swatch):
                     desk.edits.run("set_material", {"index": index, "preset": preset.name})
-
-
-def _name_and_save(kind: str, name: str) -> tuple[str, bool]:
-    width = widgets.em(4)
-    imgui.set_next_item_width(-width - imgui.get_style().item_spacing.x)
-    flags = imgui.InputTextFlags_.enter_returns_true
-    entered, name = imgui.input_text_with_hint(f"##{kind} name", f"Name of a new {kind}", name, flags)
-    imgui.same_line()
-    clicked = widgets.button(f"Save###Save {kind}", enabled=bool(name.strip()), width=width)
-    return name, (entered or clicked) and bool(name.strip())

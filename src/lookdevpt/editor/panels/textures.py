@@ -25,8 +25,7 @@ def texture_slots(desk: Desk, index: int) -> None:
 
 
 def _source(desk: Desk, index: int) -> SourceMaterial:
-    other = desk.look.materials[index].textures_from
-    return desk.assets.scene.materials[index if other is None else other]
+    return desk.assets.scene.materials[desk.look.materials[index].texture_owner(index)]
 
 
 def image_in(desk: Desk, index: int, slot: Slot) -> tuple[Image | None, str]:

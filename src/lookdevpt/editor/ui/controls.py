@@ -9,14 +9,15 @@ from imgui_bundle import ImVec2, ImVec4, imgui
 
 from lookdevpt.editor.ui import theme, widgets
 from lookdevpt.look.debug_views import DEBUG_VIEWS, DebugViewId
-from lookdevpt.look.settings import Choice, Flag, Integer, Number, Setting, Text, Vector
+from lookdevpt.look.settings import LARGEST_NUMBER, Choice, Flag, Integer, Number, Setting, Text, Vector
 
 _SUFFIXES = {"degrees": "°", "milliseconds": " ms", "pixels": " px", "stops": " EV", "nanometres": " nm"}
+_USUAL_WORLD_SIZE = 5.0  # the radius of scene that the declared sliders for lengths suit
 _STEEPEST = 89.9  # degrees; straight up, a direction would forget its azimuth
 
 
 def setting_row(setting: Setting, value: Any, *, world_size: float = 1.0) -> Any:
-    """The labelled row or rows for a setting. `world_size` paces the drag of a position."""
+    """The labelled row or rows for a setting. `world_size`, the scene's radius, paces the drag of a length."""
     name = setting.key
     if isinstance(setting, Vector) and setting.widget == "direction":
         return _direction(setting, value)
@@ -27,10 +28,10 @@ def setting_row(setting: Setting, value: Any, *, world_size: float = 1.0) -> Any
     widgets.label(setting.label, may_push=isinstance(setting, Flag))
     if isinstance(setting, Vector):
         return _color_rows(setting, value)
-    return control(setting, value)
+    return control(setting, value, world_size=world_size)
 
 
-def control(setting: Setting, value: Any) -> Any:
+def control(setting: Setting, value: Any, *, world_size: float = 1.0) -> Any:
     """The control alone, for a setting that needs only one."""
     name = setting.key
     match setting:
@@ -42,7 +43,7 @@ def control(setting: Setting, value: Any) -> Any:
         case DebugViewId():
             return choice(name, value, [(view.id, view.label) for view in DEBUG_VIEWS])
         case Number():
-            return _number(setting, value)
+            return _number(setting, value, travel_of(setting, world_size))
         case Text():
             _, typed = imgui.input_text(f"##{name}", value)
             return typed if imgui.is_item_deactivated_after_edit() else None
@@ -73,23 +74,30 @@ class Travel:
     low: float
     high: float
     power: float = 1.0
+    open_ended: bool = False  # a drag may go on past `high`
 
     def fraction(self, value: float) -> float:
-        return float(min(max((value - self.low) / (self.high - self.low), 0), 1) ** (1 / self.power))
+        return float(max((value - self.low) / (self.high - self.low), 0) ** (1 / self.power))
+
+    def value(self, fraction: float) -> float:
+        return float(self.low + (self.high - self.low) * fraction**self.power)
 
     def slope(self, value: float) -> float:
         """The change in value over the whole length, at the rate that holds at this value."""
         return float((self.high - self.low) * self.power * max(self.fraction(value), 0.06) ** (self.power - 1))
 
 
-def travel_of(setting: Number) -> Travel:
+def travel_of(setting: Number, world_size: float) -> Travel:
     low, high = setting.slider_range
     if setting.widget == "angle":
         return Travel(math.degrees(max(low, -math.pi)), math.degrees(min(high, math.pi)))
     high = high if math.isfinite(high) else max(10.0, 4 * (setting.default or 0), low + 1)
     low = low if math.isfinite(low) else -abs(high)
     usually_small = low >= 0 and high > 4 and (setting.default or 0) - low < 0.2 * (high - low)
-    return Travel(low, high, 3.0 if usually_small and not (isinstance(setting, Integer) and high <= 64) else 1.0)
+    power = 3.0 if usually_small and not (isinstance(setting, Integer) and high <= 64) else 1.0
+    open_ended = setting.high == math.inf
+    scale = world_size / _USUAL_WORLD_SIZE if open_ended and setting.unit == "world units" else 1.0
+    return Travel(scale * low, scale * high, power, open_ended)
 
 
 def slider(name: str, value: float, travel: Travel, form: str) -> float | None:
@@ -107,7 +115,8 @@ def slider(name: str, value: float, travel: Travel, form: str) -> float | None:
     imgui.push_style_color(imgui.Col_.frame_bg_hovered, ImVec4(1, 1, 1, 0.07))
     imgui.push_style_color(imgui.Col_.frame_bg_active, ImVec4(1, 1, 1, 0.1))
     speed = travel.slope(value) / max(width, widgets.em(10))
-    changed, value = imgui.drag_float(f"##{name}", value, speed, travel.low, travel.high, form)
+    high = LARGEST_NUMBER if travel.open_ended else travel.high
+    changed, value = imgui.drag_float(f"##{name}", value, speed, travel.low, high, form)
     imgui.pop_style_color(3)
     return _tidy(value) if changed and math.isfinite(value) else None
 
@@ -117,14 +126,13 @@ def _tidy(number: float) -> float:
     return float(f"{number:.7g}")
 
 
-def _number(setting: Number, value: float) -> float | None:
-    travel = travel_of(setting)
+def _number(setting: Number, value: float, travel: Travel) -> float | None:
     if setting.widget == "angle":
         degrees = math.degrees(math.remainder(value, math.tau))
         turned = slider(setting.key, degrees, travel, "%.1f°")
         return None if turned is None else math.radians(turned)
     whole, span = isinstance(setting, Integer), travel.high - travel.low
-    decimals = 0 if whole else 4 if span < 0.3 else 3 if span <= 2 or 0 < abs(value) < 0.1 else 2
+    decimals = 0 if whole else min(max(2, 3 - round(math.log10(span)), 3 * (0 < abs(value) < 0.1)), 8)
     moved = slider(setting.key, value, travel, f"%.{decimals}f{_SUFFIXES.get(setting.unit, '')}")
     return round(moved) if whole and moved is not None else moved
 

@@ -36,8 +36,9 @@ class Notices:
         self._add(_Notice(words, True))
 
     def _add(self, notice: _Notice) -> None:
-        earlier_errors = [each for each in self._shown if each.is_error and each != notice]
-        self._shown = [*earlier_errors, notice][-_MOST_SHOWN:]
+        errors = [each for each in self._shown if each.is_error]
+        if notice.words not in [each.words for each in errors]:
+            self._shown = [*errors, notice][-_MOST_SHOWN:]
 
     def draw(self, bottom_left: ImVec2, room: float) -> None:
         self._shown = [notice for notice in self._shown if not notice.expired]

@@ -130,6 +130,22 @@ def icon_button(icon: str, name: str, about: str, *, enabled: bool = True, lit: 
     return pressed
 
 
+def progress(fraction: float | None) -> None:
+    # ImGui animates a negative fraction as a bar of unknown length.
+    value = -0.3 * imgui.get_time() if fraction is None else fraction
+    imgui.progress_bar(value, ImVec2(-imgui.FLT_MIN, em(0.4)), "")
+
+
+def name_field(name: str, hint: str, value: str, verb: str) -> tuple[str, bool]:
+    """A field with a button. Returns its text, and whether a name was entered."""
+    width = imgui.calc_text_size(verb).x + em(1.6)
+    imgui.set_next_item_width(-width - imgui.get_style().item_spacing.x)
+    entered, value = imgui.input_text_with_hint(f"##{name}", hint, value, imgui.InputTextFlags_.enter_returns_true)
+    imgui.same_line()
+    clicked = button(f"{verb}###{verb} {name}", enabled=bool(value.strip()), width=width)
+    return value, (entered or clicked) and bool(value.strip())
+
+
 def share(count: int) -> float:
     """The width of each of so many items that fill a row."""
     return (imgui.get_content_region_avail().x - (count - 1) * imgui.get_style().item_spacing.x) // count
@@ -254,3 +270,12 @@ def two_columns(first_width: float) -> Iterator[Callable[[], None]]:
     )
     yield next_column
     imgui.end_child()
+
+
+def tag(anchor: ImVec2, words: str, *, to_the_left: bool = False) -> None:
+    """A few words that can be read over any picture."""
+    pad, draw = ImVec2(em(0.4), em(0.15)), imgui.get_window_draw_list()
+    size = imgui.calc_text_size(words) + pad * 2
+    corner = anchor - ImVec2(size.x, 0) if to_the_left else anchor
+    draw.add_rect_filled(corner, corner + size, theme.packed(theme.BACKDROP, 0.75), em(0.2))
+    draw.add_text(corner + pad, theme.packed(theme.TEXT), words)

@@ -2,7 +2,7 @@
 
 import math
 
-from lookdevpt.look.camera import PITCH_LIMIT, Camera, combined
+from lookdevpt.look.camera import PITCH_LIMIT, Camera, combined, dot
 from lookdevpt.scene.model import Vec3
 
 RADIANS_PER_PIXEL = 0.004
@@ -51,6 +51,14 @@ def ray_through(camera: Camera, u: float, v: float, aspect: float) -> Vec3:
     """The direction, one unit deep, through a point of the picture, from (0, 0) at its top left to (1, 1)."""
     right, up, forward = camera.basis()
     return combined(1, forward, _half_height(camera), combined((2 * u - 1) * aspect, right, 1 - 2 * v, up))
+
+
+def projected(camera: Camera, point: Vec3, aspect: float) -> tuple[float, float] | None:
+    """Where in the picture a point is, or None if it is behind the camera."""
+    x, y, z = (dot(combined(1, point, -1, camera.position), axis) for axis in camera.basis())
+    if z <= 1e-4 * math.hypot(x, y):
+        return None
+    return 0.5 + x / (2 * z * _half_height(camera) * aspect), 0.5 - y / (2 * z * _half_height(camera))
 
 
 def _half_height(camera: Camera) -> float:

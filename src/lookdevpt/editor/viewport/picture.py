@@ -7,7 +7,10 @@ from lookdevpt.editor.desk import Desk
 from lookdevpt.editor.forms import Form
 from lookdevpt.editor.ui import widgets
 from lookdevpt.editor.ui.textures import Texture
-from lookdevpt.editor.viewport.steering import Placement, Steering, frame_material
+from lookdevpt.editor.viewport.comparison import Comparison
+from lookdevpt.editor.viewport.markers import draw_inspected_pixel, draw_lights
+from lookdevpt.editor.viewport.placement import Placement, fitted
+from lookdevpt.editor.viewport.steering import Steering, frame_material
 
 _ANY_BUTTON = (
     imgui.ButtonFlags_.mouse_button_left
@@ -16,17 +19,11 @@ _ANY_BUTTON = (
 )
 
 
-def fitted(corner: ImVec2, room: ImVec2, aspect: float) -> Placement:
-    width = max(1, round(min(room.x, room.y * aspect)))
-    height = max(1, round(width / aspect))
-    return Placement(ImVec2(corner.x + (room.x - width) // 2, corner.y + (room.y - height) // 2), ImVec2(width, height))
-
-
 class PictureView:
     def __init__(self) -> None:
         self.steering = Steering()
         self.area = Placement(ImVec2(0, 0), ImVec2(1, 1))  # the picture and its margins
-        self._texture = Texture()
+        self._texture, self._comparison = Texture(), Comparison()
 
     def draw(self, desk: Desk, *, toolbar: bool) -> None:
         if toolbar:
@@ -36,13 +33,23 @@ class PictureView:
         density = imgui.get_io().display_framebuffer_scale.x
         desk.viewport_pixels = round(density * room.x), round(density * room.y)
         placement = fitted(corner, room, desk.look.display.aspect)
-        if picture := desk.engine.picture():
+        picture = desk.engine.picture()
+        if desk.gallery.shown and not desk.gallery.wipes:
+            self._comparison.draw_alone(desk, self.area)
+            return
+        if picture:
             height, width = picture.pixels.shape[:2]
-            shown = fitted(corner, room, width / height)
-            self._texture.show(picture.pixels, density * shown.size.x)
-            imgui.get_window_draw_list().add_image(self._texture.ref, shown.corner, shown.corner + shown.size)
+            fitted(corner, room, width / height).paint(self._texture, picture.pixels)
+        imgui.set_next_item_allow_overlap()
         imgui.invisible_button("picture", self.area.size, _ANY_BUTTON)
-        self.steering.steer(desk, placement, clicks_select=True)
+        self.steering.steer(desk, placement)
+        imgui.push_clip_rect(corner, corner + room, True)
+        self._comparison.draw_wipe(desk, placement)
+        if "Lights" in desk.visible_panels:
+            draw_lights(desk, placement, self.area)
+        if "Inspector" in desk.visible_panels:
+            draw_inspected_pixel(desk, placement)
+        imgui.pop_clip_rect()
 
 
 def _toolbar(desk: Desk) -> None:
@@ -62,6 +69,10 @@ def _toolbar(desk: Desk) -> None:
     imgui.same_line()
     if widgets.icon_button(icons.ICON_FA_CROSSHAIRS, "Frame Material", "Frame the selected material (Shift+F)."):
         frame_material(desk)
+    imgui.same_line()
+    about = "Keep this picture, and wipe between it and what follows (B)."
+    if widgets.icon_button(icons.ICON_FA_CIRCLE_HALF_STROKE, "Wipe", about, lit=desk.gallery.shown is not None):
+        desk.gallery.toggle_wipe()
     imgui.same_line(0, widgets.em(1))
     unit = min(widgets.em(1), (imgui.get_content_region_avail().x - 2 * imgui.get_style().item_spacing.x) / 27)
     imgui.set_cursor_pos_x(imgui.get_window_width() - 2 * pad - 27 * unit - 2 * imgui.get_style().item_spacing.x)

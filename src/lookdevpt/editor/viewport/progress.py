@@ -33,7 +33,7 @@ class Progress:
                 title = ACTIONS[request.tool].title if request.tool in ACTIONS else request.tool
                 widgets.heading(title if request.by is Actor.PERSON else f"{title}, for an agent")
                 widgets.note(request.progress, theme.LABEL)
-                _bar(request.fraction)
+                widgets.progress(request.fraction)
                 if widgets.button("Cancel", "Nothing will have changed."):
                     desk.edits.cancel(request)
         elif desk.snapshot.render_error:
@@ -45,14 +45,8 @@ class Progress:
             with widgets.card("progress", centre, ImVec2(0.5, 0.5), width):
                 widgets.heading(f"Preparing the first picture  ·  {waited:.0f} s")
                 widgets.note("Kernels are compiled once, and kept for later runs. You can edit meanwhile.")
-                _bar(None)
+                widgets.progress(None)
         elif waited > max(_SLOW_FRAME_SECONDS, usual):
             with widgets.card("slow frame", top_left, ImVec2(0, 0), widgets.em(13)):
                 widgets.text(f"Compiling or tracing  ·  {waited:.0f} s", theme.LABEL)
-                _bar(None)
-
-
-def _bar(fraction: float | None) -> None:
-    # ImGui animates a negative fraction as a bar of unknown length.
-    value = -0.3 * imgui.get_time() if fraction is None else fraction
-    imgui.progress_bar(value, ImVec2(-imgui.FLT_MIN, widgets.em(0.4)), "")
+                widgets.progress(None)

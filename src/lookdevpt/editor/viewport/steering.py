@@ -2,15 +2,15 @@
 
 import math
 import time
-from dataclasses import dataclass
 
-from imgui_bundle import ImVec2, imgui
+from imgui_bundle import imgui
 
 from lookdevpt.editor.desk import Desk
 from lookdevpt.editor.edits import Route
 from lookdevpt.editor.viewport import navigation
 from lookdevpt.editor.viewport.navigation import RADIANS_PER_PIXEL
 from lookdevpt.editor.viewport.picking import Hit, material_sphere, pick
+from lookdevpt.editor.viewport.placement import Placement
 from lookdevpt.look.camera import Camera
 from lookdevpt.scene.model import Vec3
 
@@ -23,18 +23,6 @@ _DOLLY_PER_NOTCH = 0.87
 _WHEEL_GESTURE_SECONDS = 0.5
 _LONGEST_STEP_SECONDS = 0.1
 _SECONDS_TO_CROSS_A_SCENE = 3.0
-
-
-@dataclass(frozen=True)
-class Placement:
-    """Where the picture is on the screen."""
-
-    corner: ImVec2
-    size: ImVec2
-
-    def under(self, point: ImVec2) -> tuple[float, float] | None:
-        u, v = (point.x - self.corner.x) / self.size.x, (point.y - self.corner.y) / self.size.y
-        return (u, v) if 0 <= u < 1 and 0 <= v < 1 else None
 
 
 def shown_camera(desk: Desk) -> Camera:
@@ -73,7 +61,7 @@ class Steering:
     def in_gesture(self) -> bool:
         return self._flying or time.monotonic() - self._wheel_turned_at < _WHEEL_GESTURE_SECONDS
 
-    def steer(self, desk: Desk, placement: Placement, *, clicks_select: bool) -> None:
+    def steer(self, desk: Desk, placement: Placement) -> None:
         """Call this just after the item that covers the picture."""
         io, hovered, held = imgui.get_io(), imgui.is_item_hovered(), imgui.is_item_active()
         before = camera = shown_camera(desk)
@@ -89,8 +77,12 @@ class Steering:
         _move(desk, before, camera)
 
         clicked = imgui.is_item_deactivated() and imgui.is_mouse_released(_LEFT) and not self._dragged
-        if clicked and clicks_select and (point := placement.under(io.mouse_pos)):
-            _pick(desk, camera, point, focus=io.mouse_clicked_last_count[_LEFT] == 2)
+        if clicked and (point := placement.under(io.mouse_pos)):
+            twice = io.mouse_clicked_last_count[_LEFT] == 2
+            if "Inspector" in desk.visible_panels and not twice:
+                desk.inspected = point
+            else:
+                _pick(desk, camera, point, focus=twice)
 
     def _drag(self, desk: Desk, camera: Camera, placement: Placement) -> Camera:
         io = imgui.get_io()
