@@ -13,11 +13,12 @@ from lookdevpt.editor.menus import Menus
 from lookdevpt.editor.panels import rendering
 from lookdevpt.editor.panels.approvals import Approvals
 from lookdevpt.editor.panels.camera import camera_panel
+from lookdevpt.editor.panels.captures import captures_panel
 from lookdevpt.editor.panels.diagnostics import DiagnosticsPanel
-from lookdevpt.editor.panels.captures import CapturesPanel
 from lookdevpt.editor.panels.history import HistoryPanel
 from lookdevpt.editor.panels.inspector import InspectorPanel
 from lookdevpt.editor.panels.lighting import lighting_panel
+from lookdevpt.editor.panels.lights import lights_panel
 from lookdevpt.editor.panels.material import MaterialPanel
 from lookdevpt.editor.panels.scene import scene_panel
 from lookdevpt.editor.panels.server import ServerPanel
@@ -65,13 +66,14 @@ class Editor:
             Panel("Scene", "left", partial(scene_panel, project=self._project)),
             Panel("History", "left", HistoryPanel()),
             Panel("Lighting", "top right", lighting_panel),
+            Panel("Lights", "top right", lights_panel),
             Panel("Camera", "top right", camera_panel),
             Panel("Viewport", "top right", rendering.viewport_panel),
             Panel("Path Tracing", "bottom right", rendering.path_tracing_panel),
             Panel("ReSTIR", "bottom right", rendering.restir_panel),
             Panel("Denoise", "bottom right", rendering.denoise_panel),
             Panel("MCP Server", "bottom", self._server),
-            Panel("Captures", "bottom", CapturesPanel()),
+            Panel("Captures", "bottom", captures_panel),
             Panel("Inspector", "bottom", InspectorPanel()),
             Panel("Diagnostics", "bottom", self._diagnostics),
         )

@@ -30,7 +30,9 @@ class Gallery:
         if self.shown:
             self.show(None)
         elif not self.pending:
-            self._request = self._edits.run("capture_viewport", {}, lambda reply: self.show(reply.captures[0], wipe=True))
+            self._request = self._edits.run(
+                "capture_viewport", {}, lambda reply: self.show(reply.captures[0], wipe=True)
+            )
 
     def make_sheet(self, label: str, **axes: Any) -> None:
         arguments = {"label": label, "timeoutSeconds": _SHEET_SECONDS, **axes}

@@ -99,7 +99,7 @@ class Menus:
         if imgui.begin_menu("Open Recent", bool(recent)):
             imgui.dummy((widgets.em(22), 0))
             for place, (kind, path) in enumerate(recent):
-                if widgets.list_item(f"recent {place}", Path(path).name, False, aside=kind):
+                if widgets.list_item(f"recent {place}", Path(path).name, False, aside=kind, explained=True):
                     self._project.open(kind, path)
                 widgets.tooltip(path)
             imgui.end_menu()

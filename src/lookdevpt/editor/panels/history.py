@@ -48,5 +48,7 @@ class HistoryPanel:
         if checkpoints := desk.snapshot.history.checkpoints:
             with widgets.well("checkpoints", widgets.list_height(min(len(checkpoints), _MOST_CHECKPOINT_ROWS))):
                 for place, each in enumerate(reversed(checkpoints)):
-                    if widgets.list_item(f"checkpoint {place}", f"{_ICONS[each.by]}  {each.name}", False, aside="restore"):
+                    if widgets.list_item(
+                        f"checkpoint {place}", f"{_ICONS[each.by]}  {each.name}", False, aside="restore"
+                    ):
                         desk.edits.run("edit_history", {"operation": "restore", "name": each.name}, desk.edits.announce)

@@ -3,13 +3,13 @@
 from imgui_bundle import icons_fontawesome_6 as icons
 from imgui_bundle import imgui
 
+from lookdevpt.actions.lights import ONLY_FOR
 from lookdevpt.editor.desk import Desk
 from lookdevpt.editor.forms import Form
 from lookdevpt.editor.ui import controls, theme, widgets
 from lookdevpt.editor.viewport import navigation
 from lookdevpt.editor.viewport.markers import light_route
 from lookdevpt.engine.requests import Reply
-from lookdevpt.look.lights import ONLY_FOR
 from lookdevpt.look.settings import Json
 
 _MOST_ROWS = 5

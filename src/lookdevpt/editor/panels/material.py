@@ -11,11 +11,11 @@ from lookdevpt.editor.desk import Desk
 from lookdevpt.editor.edits import Route
 from lookdevpt.editor.forms import Form
 from lookdevpt.editor.panels.textures import image_in, texture_slots
-from lookdevpt.editor.ui import controls, theme, widgets
+from lookdevpt.editor.ui import controls, widgets
 from lookdevpt.look.materials import MATERIAL_GROUPS, Material
 from lookdevpt.scene.model import Scene, Slot
 
-_FEWEST_ROWS, _MOST_ROWS = 3, 9
+_FEWEST_ROWS, _MOST_ROWS = 3, 12
 
 
 def _searchable(text: str) -> str:
@@ -74,9 +74,10 @@ class MaterialPanel:
         reveal = self._listed.index(selected) if selected != self._revealed and selected in self._listed else None
         self._revealed = selected
 
-        row = widgets.em(1.15) + imgui.get_style().item_spacing.y
-        rows = max(_FEWEST_ROWS, min(len(materials), _MOST_ROWS, 0.26 * imgui.get_content_region_avail().y // row))
-        with widgets.well("materials", rows * row + widgets.em(0.4)):
+        fitting = 0.3 * imgui.get_content_region_avail().y // widgets.list_height(1)
+        with widgets.well(
+            "materials", widgets.list_height(max(_FEWEST_ROWS, min(len(materials), _MOST_ROWS, fitting)))
+        ):
             for position in widgets.visible_rows(len(self._listed), reveal):
                 index = self._listed[position]
                 image, _ = image_in(desk, index, Slot.BASE_COLOR)
@@ -112,7 +113,9 @@ class MaterialPanel:
             desk.edits.run("reset_material", {"index": index})
 
     def _variants(self, desk: Desk, index: int) -> None:
-        self._variant_name, save = widgets.name_field("variant name", "Name of a new variant", self._variant_name, "Save")
+        self._variant_name, save = widgets.name_field(
+            "variant name", "Name of a new variant", self._variant_name, "Save"
+        )
         if save:
             desk.edits.run("save_material_variant", {"index": index, "variant": self._variant_name.strip()})
             self._variant_name = ""

@@ -73,7 +73,9 @@ def _job(desk: Desk, job: JobStatus) -> None:
             desk.edits.run("render_job", {"operation": operation, "jobId": job.id})
         imgui.same_line()
     left = f", {timedelta(seconds=round(job.seconds_left))} left" if job.active and job.seconds_left else ""
-    widgets.text(f"{job.fraction:.0%}{left}" if job.active else job.state.title(), _STATE_COLORS.get(job.state, theme.ACCENT))
+    widgets.text(
+        f"{job.fraction:.0%}{left}" if job.active else job.state.title(), _STATE_COLORS.get(job.state, theme.ACCENT)
+    )
     imgui.same_line()
     widgets.line(Path(job.output).name, path=job.output)
     if job.active:

@@ -167,10 +167,11 @@ def list_item(
     texture: Texture | None = None,
     tall: bool = False,
     color: ImVec4 = theme.TEXT,
+    explained: bool = False,  # the caller adds a tooltip
 ) -> bool:
     """A selectable row. Its words are drawn apart from its label, where ImGui would read ## as markup."""
     corner, width = imgui.get_cursor_screen_pos(), imgui.get_content_region_avail().x
-    height = imgui.get_frame_height() if tall else em(1.15)
+    height = imgui.get_frame_height() if tall else _row_height()
     if tall:
         imgui.internal.get_current_window().dc.curr_line_text_base_offset = 0
     clicked, _ = imgui.selectable(f"##{identity}", selected, 0, ImVec2(0, height))
@@ -187,16 +188,26 @@ def list_item(
     shown = shortened(words, right - left - em(0.3))
     draw.add_text(ImVec2(left, top), theme.packed(color), shown)
     draw.add_text(ImVec2(right, top), theme.packed(theme.LABEL if selected else theme.MUTED), aside)
-    if shown != words:
+    if shown != words and not explained:
         tooltip(words)
     return clicked
+
+
+def list_height(rows: float) -> float:
+    """Of a `well` that holds so many items."""
+    spacing = imgui.get_style().item_spacing.y
+    return rows * (_row_height() + spacing) - spacing + 2 * (em(0.3) // 1)
+
+
+def _row_height() -> float:
+    return em(1.15) // 1
 
 
 @contextmanager
 def well(identity: str, height: float = 0, flags: int = 0) -> Iterator[None]:
     """A sunken, scrolling area for a list."""
     imgui.push_style_color(imgui.Col_.child_bg, theme.FIELD)
-    imgui.push_style_var(imgui.StyleVar_.window_padding, ImVec2(em(0.3), em(0.3)))
+    imgui.push_style_var(imgui.StyleVar_.window_padding, ImVec2(em(0.3) // 1, em(0.3) // 1))
     imgui.begin_child(identity, ImVec2(0, height), imgui.ChildFlags_.always_use_window_padding | flags)
     imgui.pop_style_var()
     imgui.pop_style_color()

@@ -22,7 +22,9 @@ class Comparison:
         imgui.same_line()
         widgets.line(f"Capture {capture.id}: {capture.label}", theme.LABEL)
         bar = ImVec2(0, imgui.get_frame_height() + 2 * pad)
-        fitted(area.corner + bar, area.size - bar, capture.size[0] / capture.size[1]).paint(self._texture, capture.pixels)
+        fitted(area.corner + bar, area.size - bar, capture.size[0] / capture.size[1]).paint(
+            self._texture, capture.pixels
+        )
 
     def draw_wipe(self, desk: Desk, live: Placement) -> None:
         capture = desk.gallery.shown

@@ -2,7 +2,7 @@
 
 import time
 
-from imgui_bundle import ImVec2, imgui
+from imgui_bundle import ImVec2
 
 from lookdevpt.actions.registry import ACTIONS
 from lookdevpt.editor.desk import Desk
