@@ -1,46 +1,138 @@
-"""`lookdevpt render`: a scene or project to a picture file."""
+"""`lookdevpt render`: a scene or project to a picture, a sequence of frames or a video."""
 
 import argparse
+import re
 import sys
-import time
-from pathlib import Path
+import threading
 
 from tqdm import tqdm
 
+from lookdevpt.actions.workspace import Workspace
 from lookdevpt.cli.launch import with_common_options
-from lookdevpt.cli.options import add_common_options, whole_number
-from lookdevpt.cli.terminal import say
-from lookdevpt.engine import stills
+from lookdevpt.cli.options import add_cluster_option, add_common_options, whole_number
+from lookdevpt.cli.terminal import printable, say
 from lookdevpt.engine.opening import Opening, open_workspace, project_or_scene
-from lookdevpt.render.device import select_device
+from lookdevpt.errors import LookDevError
+from lookdevpt.jobs.cluster.address import crew_at
+from lookdevpt.jobs.job import Job, JobStatus
+from lookdevpt.jobs.local import LocalCrew
+from lookdevpt.jobs.resume import open_resume_folder
+from lookdevpt.jobs.spec import DEFAULT_SAMPLES, MOST_FRAMES, JobSpec
+from lookdevpt.look.quality import MOST_BOUNCES, MOST_REFERENCE_SAMPLES
+from lookdevpt.render.device import Device, select_device
+
+_NOT_IN_THE_SPEC = ("input", "frames", "environment", "size", "seed", "actions")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    spp, bounces = (whole_number(int(it.low), int(it.high)) for it in (stills.SPP, stills.BOUNCES))
     add("input", nargs="?", help="a scene, or a .lookdevpt.json project (default: the launch scene)")
-    add("-o", "--output", metavar="FILE", required=True, help="a tone-mapped .png or a linear .exr")
-    add("--spp", metavar="N", type=spp, default=stills.DEFAULT_SPP, help="samples a pixel (default %(default)s)")
+    target = parser.add_mutually_exclusive_group(required=True).add_argument
+    target("-o", "--output", metavar="FILE", help="a tone-mapped .png, a linear .exr, or a .mp4, .mov or .webm video")
+    target("--resume", metavar="FOLDER", help="finish the job that left this .resume folder, with its own settings")
+    spp, bounces = whole_number(1, MOST_REFERENCE_SAMPLES), whole_number(1, MOST_BOUNCES)
+    add("--spp", metavar="N", dest="samples", type=spp, help=f"samples a pixel (default {DEFAULT_SAMPLES})")
     add("--bounces", metavar="N", type=bounces, help="surface hits a path (default: the Look's maxBounces, at first 4)")
-    add("--denoise", action="store_true", help="clean the picture with Open Image Denoise")
+    for flag, about in {
+        "--denoise": "clean the picture with Open Image Denoise",
+        "--alpha": "make the background transparent",
+        "--layers": "add albedo, normal, depth, material id, diffuse and specular to an .exr",
+        "--fresh": "render everything again, rather than go on from an earlier run",
+    }.items():
+        add(flag, action="store_true", default=None, help=about)
     add_common_options(parser)
+    add_cluster_option(parser)
+    add = parser.add_argument_group("turntables").add_argument
+    add("--turntable", metavar="N", type=whole_number(1, MOST_FRAMES), help="one turn in N frames, numbered at ####")
+    add("--turn", type=str.lower, choices=("object", "camera", "lights"), help="what turns (default object)")
+    add("--pivot", metavar="X,Y,Z", type=_point, help="a point on the axis (default: the scene's centre)")
+    add("--frames", metavar="A-B", type=_frames, help="render only these frames, or this one, counted from 1")
+    add("--fps", metavar="N", type=float, help="a video's frames a second (default 24)")
+
+
+def _point(text: str) -> list[float]:
+    try:
+        x, y, z = map(float, text.strip("[]() ").split(","))
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"{text!r} is not three numbers such as 0,1.5,0") from None
+    return [x, y, z]
+
+
+def _frames(text: str) -> tuple[int, int]:
+    match = re.fullmatch(r"\s*(\d{1,9})\s*(?:[-\u2013]\s*(\d{1,9})\s*)?", text)
+    if not match or not 1 <= int(match[1]) <= int(match[2] or match[1]) <= MOST_FRAMES:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a frame or a rising range of frames, such as 7 or 1-24")
+    return int(match[1]), int(match[2] or match[1])
 
 
 def run(args: argparse.Namespace) -> int:
-    output = Path(args.output).expanduser()
-    stills.check_picture_path(output)
+    spec, workspace, device = _reopen(args) if args.resume is not None else _open(args)
+    spec.resolved(workspace).check_memory()
+    local = LocalCrew(device, lambda call: call())  # nothing else here uses the device
+    progress = _Progress()
+    job = Job(spec, workspace, crew_at(args.cluster) if args.cluster else local, local.on_device, on_change=progress.show)
+    # On a thread, so that Ctrl+C lands here and not in the middle of a merge or a write.
+    thread = threading.Thread(target=job.run, name="lookdevpt-job", daemon=True)
+    thread.start()
+    try:
+        while not progress.ended.wait(0.2):
+            pass
+    finally:
+        job.cancel()
+        if job.status.fraction:  # else it has nothing to keep, and may be compiling for a while yet
+            progress.ended.wait()
+        progress.close()
+        if not job.status.active:
+            thread.join()
+            hint = f"\nRun the same command again, or: lookdevpt render --resume {job.status.resume_folder!r}"
+            say(job.status.message + hint * bool(job.status.resume_folder))
+    return 0 if job.status.state == "done" else 1
+
+
+def _open(args: argparse.Namespace) -> tuple[JobSpec, Workspace, Device]:
+    arguments = {key: value for key in JobSpec.settings() if (value := getattr(args, key, None)) is not None}
+    if args.frames:
+        arguments["firstFrame"], arguments["lastFrame"] = args.frames
+    notes: list[str] = []
+    spec = JobSpec.read(arguments, notes)
+    spec.check_files()
+    for note in notes:
+        say(note)
     opening = with_common_options(Opening() if args.input is None else project_or_scene(args.input), args)
     device = select_device(args.device)
-    workspace = open_workspace(opening, gpu=device.is_gpu, on_note=say)
-    look = workspace.look
-    if look.view.debug_view or look.view.focus_mode != "normal":
-        say("The debug view and material focus belong to the viewport, so they are not in this picture.")
+    return spec, open_workspace(opening, gpu=device.is_gpu, on_note=say), device
 
-    started = time.perf_counter()
-    # In a log, a line now and then is enough.
-    with tqdm(total=args.spp, desc="Rendering", unit="spp", mininterval=0.1 if sys.stderr.isatty() else 10) as bar:
-        linear = stills.render_linear(workspace, args.spp, args.bounces, args.denoise, lambda n: bar.update(n - bar.n))
-    stills.write_picture(output, linear, look.color)
-    size, seconds = f"{look.display.width} x {look.display.height}", time.perf_counter() - started
-    say(f"Wrote {output}: {size}, {args.spp} spp{', denoised' * args.denoise}, in {seconds:.1f} s on {device.adapter}.")
-    return 0
+
+def _reopen(args: argparse.Namespace) -> tuple[JobSpec, Workspace, Device]:
+    if any(getattr(args, name, None) is not None for name in (*JobSpec.settings(), *_NOT_IN_THE_SPEC)):
+        raise LookDevError("--resume takes the scene and settings from its folder. Add only --cluster or --device.")
+    device, notes = select_device(args.device), list[str]()
+    spec, workspace = open_resume_folder(args.resume, device.is_gpu, notes)
+    spec.check_files()
+    for note in notes:
+        say(note)
+    return spec, workspace, device
+
+
+class _Progress:
+    """A bar on a terminal, and a line now and then in a log."""
+
+    def __init__(self) -> None:
+        self.ended = threading.Event()
+        self._notes_said = 0
+        interval, layout = 0.1 if sys.stderr.isatty() else 10, "{percentage:3.0f}%|{bar:20}| {elapsed}{desc}"
+        self._bar = tqdm(total=1.0, bar_format=layout, mininterval=interval, miniters=0)
+
+    def show(self, status: JobStatus) -> None:
+        for note in status.notes[self._notes_said :]:
+            self._bar.clear()
+            say(note)
+        self._notes_said = len(status.notes)
+        left = "" if status.seconds_left is None else f", {tqdm.format_interval(status.seconds_left)} left"
+        self._bar.set_description_str(f"{left}. {printable(status.message)}" if status.active else "", refresh=False)
+        self._bar.update(min(status.fraction, 1.0) - self._bar.n)
+        if not status.active:
+            self.ended.set()
+
+    def close(self) -> None:
+        self._bar.close()

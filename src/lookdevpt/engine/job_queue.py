@@ -4,7 +4,7 @@ import itertools
 import threading
 import time
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from lookdevpt.actions.workspace import Workspace
@@ -67,9 +67,9 @@ class JobQueue:
             if job.status.active and not files.isdisjoint(job.spec.files):
                 raise LookDevError(f"Job {job.status.id} is writing {spec.output!r}. Cancel it, or choose another name.")
 
-    def start(self, spec: JobSpec, workspace: Workspace, cluster: str) -> JobStatus:
+    def start(self, spec: JobSpec, workspace: Workspace, cluster: str, notes: Sequence[str]) -> JobStatus:
         crew = crew_at(cluster) if cluster else self.local
-        job = Job(spec, workspace, crew, self.local.on_device, job_id=next(self._ids), on_change=self._take)
+        job = Job(spec, workspace, crew, self.local.on_device, job_id=next(self._ids), notes=notes, on_change=self._take)
         with self._lock:
             self._jobs.append(job)
             self._statuses[job.status.id] = status = job.status

@@ -3,7 +3,7 @@
 import logging
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from typing import Any, Literal
@@ -63,10 +63,11 @@ class Job:
         on_device: OnDevice,
         *,
         job_id: int = 1,
+        notes: Sequence[str] = (),
         on_change: Callable[[JobStatus], None] = lambda status: None,
     ) -> None:
         self.spec = spec = spec.resolved(workspace)
-        self.status = JobStatus(job_id, spec.output, len(spec.frames), notes=_caveats(spec, workspace))
+        self.status = JobStatus(job_id, spec.output, len(spec.frames), notes=(*notes, *_caveats(spec, workspace)))
         self.stopping = threading.Event()
         self._workspace, self._crew, self._on_device, self._on_change = workspace, crew, on_device, on_change
         self._folder = ResumeFolder(spec, workspace)

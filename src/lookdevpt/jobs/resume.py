@@ -15,6 +15,7 @@ from typing import Self
 import numpy as np
 
 from lookdevpt import __version__
+from lookdevpt.actions.files import Files
 from lookdevpt.actions.json_files import read_json, write_json
 from lookdevpt.actions.paths import typed_path
 from lookdevpt.actions.project.saving import write_project
@@ -153,7 +154,7 @@ class ResumeFolder:
         return digest((self._sampling, spec.samples, spec.denoise, spec.alpha, spec.layers, color))[:32]
 
 
-def open_resume_folder(folder: str, *, gpu: bool, notes: list[str]) -> tuple[JobSpec, Workspace]:
+def open_resume_folder(folder: str, gpu: bool, notes: list[str], files: Files | None = None) -> tuple[JobSpec, Workspace]:
     """The job that left this folder, with its Look as it was then and its assets read again."""
     path = Path(typed_path(folder, exact=True))
     if not (path / _ARGUMENTS).is_file():
@@ -163,7 +164,7 @@ def open_resume_folder(folder: str, *, gpu: bool, notes: list[str]) -> tuple[Job
     if not (isinstance(arguments, dict) and isinstance(name := arguments.get("output"), str)):
         raise LookDevError(f"{str(path / _ARGUMENTS)!r} does not describe a job.")
     spec = JobSpec.read(arguments | {"output": str(path.parent / Path(name.replace("\\", "/")).name)}, [])
-    outcome = perform(Workspace.launch(gpu=gpu), "load_project", {"path": str(path / _PROJECT)})
+    outcome = perform(Workspace.launch(gpu=gpu), "load_project", {"path": str(path / _PROJECT)}, files)
     notes += outcome.notes
     if ResumeFolder(spec.resolved(outcome.workspace), outcome.workspace).path.name != path.name:
         notes.append("The scene's files or the version of lookdevpt have changed since, so the job starts over.")

@@ -1,0 +1,165 @@
+"""render_job: long renders to files, which go on beside the viewport."""
+
+import time
+from collections.abc import Callable
+from concurrent.futures import Future
+from dataclasses import asdict
+
+from pydantic.alias_generators import to_camel
+
+from lookdevpt.actions.workspace import Workspace
+from lookdevpt.engine.queue import Plan
+from lookdevpt.engine.requests import Reply
+from lookdevpt.engine.tools.tool import Tool, ToolCall, ToolKind, in_background
+from lookdevpt.errors import LookDevError
+from lookdevpt.jobs.job import JobStatus
+from lookdevpt.jobs.resume import open_resume_folder
+from lookdevpt.jobs.spec import JobSpec
+from lookdevpt.look.changes import Difference
+from lookdevpt.look.section import object_schema
+from lookdevpt.look.settings import Choice, FilePath, Flag, Integer, Json, Number, Option
+from lookdevpt.look.wording import as_key, listed, printable
+
+_LOOK_SECONDS = 0.1
+_CANCEL_SECONDS = 30.0  # how long a cancel waits for the job to stop before it answers
+
+_TAKES = {
+    "start": (*JobSpec.settings(), "cluster", "waitSeconds"),
+    "status": ("jobId", "waitSeconds"),
+    "cancel": ("jobId",),
+    "resume": ("jobId", "folder", "cluster", "waitSeconds"),
+}
+_ARGUMENTS = {
+    "operation": Choice("What to do.", tuple(Option(name, name) for name in _TAKES)),
+    **JobSpec.settings(),
+    "cluster": Flag("False renders here although the person has configured a cluster, which is used otherwise."),
+    "jobId": Integer("The job, from start's result. Without it, status lists them all.", 1, 2**31, strict=True),
+    "folder": FilePath("For resume: the .resume folder that a job left beside its output, in this run or another."),
+    "waitSeconds": Number("Answer when the job has ended, or after this long; 0 unless given.", 0, 86_400, strict=True),
+}
+
+
+def _plan(call: ToolCall) -> Plan:
+    given = call.read(_ARGUMENTS)
+    if (operation := given.pop("operation", None)) is None:
+        raise LookDevError(f"operation is required: one of {listed(_TAKES)}.")
+    if stray := [key for key in given if key not in _TAKES[operation]]:
+        raise LookDevError(f"{operation} does not take {listed(stray)}. It takes {listed(_TAKES[operation])}.")
+    return _PLANNERS[operation](call, given)
+
+
+def _start(call: ToolCall, given: Json) -> Plan:
+    notes: list[str] = []
+    spec = JobSpec.read({key: value for key, value in call.request.arguments.items() if key in JobSpec.settings()}, notes)
+    return _queued(call, given, spec, call.studio.snapshot.workspace, notes)
+
+
+def _resume(call: ToolCall, given: Json) -> Plan:
+    if ("jobId" in given) == ("folder" in given):
+        raise LookDevError("resume takes either jobId or folder.")
+    if (folder := given.get("folder")) is None:
+        status = call.studio.jobs.status(given["jobId"])
+        if status.active or not (folder := status.resume_folder):
+            raise LookDevError(f"Job {status.id} is {status.state}, and has left nothing to resume.")
+    call.request.report("Loading")
+    notes: list[str] = []
+    spec, workspace = open_resume_folder(folder, call.studio.snapshot.device.is_gpu, notes, call.files)
+    return _queued(call, given, spec, workspace, notes)
+
+
+def _queued(call: ToolCall, given: Json, spec: JobSpec, workspace: Workspace, notes: list[str]) -> Plan:
+    jobs, spec = call.studio.jobs, spec.resolved(workspace)
+    if given.get("cluster") and not jobs.cluster:
+        raise LookDevError("No cluster is configured. The person running lookdevpt can name one with --cluster.")
+    cluster = jobs.cluster if given.get("cluster", True) else ""
+    spec.check_files()
+    spec.check_memory()
+    jobs.check_room(spec)
+    work = f"{spec.width} x {spec.height} at {spec.samples} spp{f' on {cluster}' * bool(cluster)}"
+
+    def carry_out() -> Reply | Future[Reply]:
+        job_id = jobs.start(spec, workspace, cluster, notes).id
+        return _answer(call, job_id, given.get("waitSeconds", 0), f"Started job {job_id}: {spec.describe_files()}, {work}.")
+
+    def differences() -> list[Difference]:
+        existing = sum(file.exists() for file in spec.files)
+        before = f"{existing} existing, to be replaced" if existing else "new"
+        return [Difference(printable(f"render to {spec.describe_files()}"), before, work)]
+
+    return Plan(carry_out, differences)
+
+
+def _status(call: ToolCall, given: Json) -> Plan:
+    jobs = call.studio.jobs
+
+    def list_all() -> Reply:
+        statuses = jobs.statuses()
+        message = " ".join(f"Job {each.id} is {each.state}." for each in statuses) or "No job has been started."
+        return Reply.success(message, {"jobs": [_as_json(each) for each in statuses], "cluster": jobs.cluster})
+
+    if "jobId" in given:
+        return Plan(lambda: _answer(call, given["jobId"], given.get("waitSeconds", 0)))
+    if given.get("waitSeconds"):
+        raise LookDevError("waitSeconds needs the jobId of the job to wait for.")
+    return Plan(list_all)
+
+
+def _cancel(call: ToolCall, given: Json) -> Plan:
+    if "jobId" not in given:
+        raise LookDevError("cancel needs a jobId. status lists the jobs.")
+    status = call.studio.jobs.status(given["jobId"])
+
+    def carry_out() -> Reply | Future[Reply]:
+        call.studio.jobs.cancel(status.id)
+        return _answer(call, status.id, _CANCEL_SECONDS, tell_failure=False)
+
+    return Plan(carry_out, lambda: [Difference(printable(f"job {status.id}, {status.output}"), status.state, "cancelled")])
+
+
+def _answer(
+    call: ToolCall, job_id: int, seconds: float, opening: str = "", *, tell_failure: bool = True
+) -> Reply | Future[Reply]:
+    """The job's status, once it has ended or after so long. A caller that leaves does not cancel the job."""
+    jobs, deadline = call.studio.jobs, time.monotonic() + seconds
+
+    def answer() -> Reply:
+        status = jobs.status(job_id)
+        while status.active and time.monotonic() < deadline:
+            call.request.report(status.message, status.fraction)
+            status = jobs.wait(job_id, _LOOK_SECONDS)
+        progress = f", {status.fraction:.0%} done" * (status.state == "running")
+        state = f"Job {job_id} {'has' if status.state == 'failed' else 'is'} {status.state}{progress}. {status.message}"
+        message = " ".join(filter(None, [opening, "" if opening and not seconds else state, *status.notes]))
+        # A wait that ends in failure is a failed call, so that a script cannot overlook it.
+        failed = status.state == "failed" and tell_failure and seconds
+        return (Reply.failure if failed else Reply.success)(message, {"job": _as_json(status)})
+
+    return in_background(answer) if seconds else answer()
+
+
+def _as_json(status: JobStatus) -> Json:
+    fields = {"jobId" if name == "id" else to_camel(name): value for name, value in asdict(status).items()}
+    rounded = {key: round(value, 4 if key == "fraction" else 1) for key, value in fields.items() if type(value) is float}
+    return fields | rounded | {"notes": list(status.notes)}
+
+
+_PLANNERS: dict[str, Callable[[ToolCall, Json], Plan]] = {
+    "start": _start,
+    "status": _status,
+    "cancel": _cancel,
+    "resume": _resume,
+}
+
+RENDER_JOB = Tool(
+    "render_job",
+    "Render Job",
+    "Renders final pictures to files with the reference path tracer: a still, or a turntable as frames or a video. "
+    "start takes output and the other settings, copies the Look as it is now, and returns a jobId at once, so reads "
+    "and edits can go on. Jobs run one after another. status gives a job's progress, and with waitSeconds waits for "
+    "its end. cancel keeps the samples so far on disk; resume goes on from them with the Look that the job had, also "
+    "after a restart. Only status needs no permission to make changes.",
+    object_schema(_ARGUMENTS, required=("operation",)),
+    ToolKind.MUTATION,
+    _plan,
+    is_dry_run=lambda arguments: isinstance(name := arguments.get("operation"), str) and as_key(name) == "status",
+)
