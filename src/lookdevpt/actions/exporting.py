@@ -1,0 +1,88 @@
+"""The scene as the Look shows it: with its edited materials, variants, camera and lights in place of the file's."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cache
+
+from lookdevpt.actions.files import Files, with_override_images
+from lookdevpt.actions.workspace import Workspace
+from lookdevpt.look.binding import bind_textures
+from lookdevpt.look.look import Look
+from lookdevpt.look.materials import Material
+from lookdevpt.scene.materials.baking import remapped
+from lookdevpt.scene.model import (
+    AnySlot,
+    Assets,
+    Image,
+    LobeSlot,
+    Scene,
+    Slot,
+    SourceCamera,
+    SourceMaterial,
+    SourceVariant,
+    Vec4,
+)
+
+_CAMERA_NAME = "Viewport"
+
+_Remap = Callable[[Image, Vec4, Vec4, bool], Image]
+
+
+def edited_scene(workspace: Workspace, files: Files, notes: list[str]) -> Scene:
+    look, scene = workspace.look, workspace.assets.scene
+    # A variant's textures are read only when it is shown.
+    everything = look.changed(materials=(*look.materials, *(variant.material for variant in look.variants)))
+    unreadable: list[str] = []
+    assets = with_override_images(workspace.assets, everything, (), files, unreadable)
+    notes += [note.replace("Its reference is kept.", "It is left out.") for note in unreadable]
+
+    remap = cache(_remapped)
+    materials = [_as_source(look, material, index, assets, remap) for index, material in enumerate(look.materials)]
+    replacements: dict[str, dict[int, int]] = {}
+    for variant in look.variants:
+        index = variant.material_index
+        replacements.setdefault(variant.name, {})[index] = len(materials)
+        material = variant.material.changed(name=f"{look.materials[index].name} ({variant.name})")
+        materials.append(_as_source(look, material, index, assets, remap))
+
+    if not look.view.normal_map_y_flip:
+        notes.append("Normal maps are turned to glTF's convention, so view the file with normalMapYFlip true.")
+    if scene.meters_per_unit != 1:
+        notes.append(f"The scene keeps its units of {scene.meters_per_unit:g} m, which other programs take for metres.")
+    view = look.camera
+    camera = SourceCamera(_CAMERA_NAME, view.position, view.yaw, view.pitch, view.roll, view.fov_degrees)
+    return replace(
+        scene,
+        materials=tuple(materials),
+        variants=tuple(SourceVariant(name, each) for name, each in replacements.items()),
+        cameras=(camera, *(each for each in scene.cameras if each.name != _CAMERA_NAME)),
+    )
+
+
+def _as_source(look: Look, material: Material, index: int, assets: Assets, remap: _Remap) -> SourceMaterial:
+    """A factor past the 1 that glTF allows goes into its texture."""
+    textures = bind_textures(material, index, assets)
+    owner = assets.scene.materials[index if material.textures_from is None else material.textures_from]
+    if LobeSlot.THICKNESS in owner.textures:  # no use to rays, but other renderers need it
+        textures[LobeSlot.THICKNESS] = owner.textures[LobeSlot.THICKNESS]
+
+    def bake(slot: AnySlot, scale: Vec4, bias: Vec4 = (0, 0, 0, 0)) -> None:
+        if slot in textures:
+            image = remap(textures[slot].image, scale, bias, slot is Slot.BASE_COLOR)
+            textures[slot] = replace(textures[slot], image=image)
+
+    if max(material.base_color) > 1:
+        red, green, blue, alpha = (max(value, 1.0) for value in material.base_color)
+        bake(Slot.BASE_COLOR, (red, green, blue, alpha))
+    if (strength := material.occlusion_strength) > 1:
+        bake(Slot.OCCLUSION, (strength,) * 4, (1 - strength,) * 4)
+    if not look.view.normal_map_y_flip:
+        for slot in (Slot.NORMAL, LobeSlot.CLEARCOAT_NORMAL):
+            bake(slot, (1, -1, 1, 1), (0, 1, 0, 0))
+    factors = {setting.name: getattr(material, setting.name) for setting in material.settings().values()}
+    return SourceMaterial(material.name, **factors, textures=textures)
+
+
+def _remapped(image: Image, scale: Vec4, bias: Vec4, color: bool) -> Image:
+    pixels = remapped(image.pixels, scale=scale, bias=bias, from_srgb=color and not image.linear, to_srgb=color)
+    return Image(image.source, pixels)
