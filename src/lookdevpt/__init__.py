@@ -3,11 +3,11 @@
 from typing import TYPE_CHECKING, Any
 
 from lookdevpt.errors import LookDevError
+from lookdevpt.version import __version__
 
 if TYPE_CHECKING:
     from lookdevpt.api import LookDev
 
-__version__ = "0.1.0"
 __all__ = ["LookDev", "LookDevError", "__version__"]
 
 

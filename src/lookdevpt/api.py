@@ -5,17 +5,18 @@ import os
 import weakref
 from collections.abc import Callable
 from dataclasses import replace
-from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from lookdevpt.engine import stills
 from lookdevpt.engine.engine import Engine
 from lookdevpt.engine.opening import Opening, open_workspace, project_or_scene
 from lookdevpt.engine.requests import Actor
+from lookdevpt.engine.stills import render_now
 from lookdevpt.errors import LookDevError
+from lookdevpt.jobs.cluster.address import checked_address
+from lookdevpt.jobs.spec import DEFAULT_SAMPLES
 from lookdevpt.render.device import select_device
 
 _log = logging.getLogger(__name__)
@@ -26,6 +27,7 @@ _FilePath = str | os.PathLike[str]
 class LookDev:
     """A scene or project to edit with the MCP tools and to render. With no path it is the launch scene.
 
+    `cluster` is the address of a Dask scheduler for render_job to use.
     Bad input raises LookDevError and changes nothing.
     """
 
@@ -37,6 +39,7 @@ class LookDev:
         size: tuple[int, int] | None = None,
         seed: int | None = None,
         device: str = "auto",
+        cluster: str | None = None,
     ) -> None:
         if size is not None and not (isinstance(size, tuple | list) and len(size) == 2):
             raise LookDevError(f"size must be a width and a height, such as (1280, 720), not {size!r}.")
@@ -46,9 +49,11 @@ class LookDev:
             size=size and (size[0], size[1]),
             seed=seed,
         )
+        address = "" if cluster is None else checked_address(cluster)
         chosen = select_device(device)
         workspace = open_workspace(opening, gpu=chosen.is_gpu, on_note=lambda note: _log.info("%s", note))
         self._engine = Engine(chosen, workspace, scripted=True)
+        self._engine.jobs.cluster = address
         self._engine.start()
         self._close = weakref.finalize(self, self._engine.close)
 
@@ -76,7 +81,7 @@ class LookDev:
         self,
         output: _FilePath | None = None,
         *,
-        spp: int = stills.DEFAULT_SPP,
+        spp: int = DEFAULT_SAMPLES,
         bounces: int | None = None,
         denoise: bool = False,
         progress: Callable[[int], None] | None = None,
@@ -87,16 +92,12 @@ class LookDev:
         given. `progress` is told the samples a pixel that are done.
         """
         workspace = self._engine.snapshot.workspace
-        file = None if output is None else Path(output).expanduser()
-        if file:
-            stills.check_picture_path(file)
-        linear = stills.render_linear(workspace, _as_json(spp), _as_json(bounces), denoise, progress)
-        if file:
-            stills.write_picture(file, linear, workspace.look.color)
-        return linear
+        return render_now(
+            self._engine.jobs.local, workspace, _as_json(output), _as_json(spp), _as_json(bounces), denoise, progress
+        )
 
     def close(self) -> None:
-        """Frees the viewport's memory. Nothing is saved."""
+        """Frees the viewport's memory and cancels any job, which can be resumed. The Look is not saved."""
         self._close()
 
     def __enter__(self) -> Self:

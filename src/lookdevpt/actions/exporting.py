@@ -62,7 +62,7 @@ def edited_scene(workspace: Workspace, files: Files, notes: list[str]) -> Scene:
 def _as_source(look: Look, material: Material, index: int, assets: Assets, remap: _Remap) -> SourceMaterial:
     """A factor past the 1 that glTF allows goes into its texture."""
     textures = bind_textures(material, index, assets)
-    owner = assets.scene.materials[index if material.textures_from is None else material.textures_from]
+    owner = assets.scene.materials[material.texture_owner(index)]
     if LobeSlot.THICKNESS in owner.textures:  # no use to rays, but other renderers need it
         textures[LobeSlot.THICKNESS] = owner.textures[LobeSlot.THICKNESS]
 

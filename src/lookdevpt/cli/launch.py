@@ -34,6 +34,7 @@ def running_engine(args: argparse.Namespace) -> Iterator[Engine]:
     if workspace.project_path:
         notes.setdefault("project", f"Opened {workspace.project_path}.")
     with Engine(device, workspace, notes=notes) as engine:
+        engine.jobs.cluster = args.cluster or ""
         if opening.recovery:
             engine.adopt(opening.recovery)
             say(f"Recovered the unsaved work of {opening.recovery.saved_at:%Y-%m-%d %H:%M}.")

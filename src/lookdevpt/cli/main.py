@@ -16,12 +16,12 @@ from lookdevpt.errors import LookDevError
 
 # Each is a module of this package with add_arguments(parser) and run(args), imported only when it is named.
 _COMMANDS = {
-    "render": "render a scene or project to a .png or .exr file",
+    "render": "render a scene or project to a picture, a sequence or a video",
     "mcp": "serve MCP over stdio, for clients that start their own server",
     "token": "print the MCP bearer token",
     "doctor": "say what this machine offers, and how to mend what is missing",
 }
-_WORKERS = ("lookdevpt-render", "lookdevpt-queue", "lookdevpt-tool")
+_WORKERS = ("lookdevpt-render", "lookdevpt-queue", "lookdevpt-tool", "lookdevpt-job")
 _BENCHMARK = "play a camera path, and write each frame's times and counters"
 _BENCHMARK_ONLY = ("--camera-path", "--frames", "--warmup", "--benchmark-kind", "--capture-every", "--capture-aovs")
 _STOP_SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]

@@ -63,6 +63,7 @@ def _renderer_flags(args: argparse.Namespace) -> dict[str, str | None]:
     values |= {
         "size": args.size and "{}x{}".format(*args.size),
         "seed": args.seed,
+        "cluster": args.cluster,
         "device": None if args.device == "auto" else args.device,
         "mcp_access": args.mcp_access,
     }

@@ -77,6 +77,21 @@ def add_common_options(parser: argparse.ArgumentParser) -> None:
     add("--actions", metavar="FILE", help="a JSON list of {method, params} to apply after loading")
 
 
+def add_cluster_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--cluster", metavar="ADDRESS", type=_cluster, help="render jobs on this Dask scheduler's workers"
+    )
+
+
+def _cluster(text: str) -> str:
+    from lookdevpt.jobs.cluster.address import checked_address
+
+    try:
+        return checked_address(text)
+    except LookDevError as error:
+        raise argparse.ArgumentTypeError(str(error)) from error
+
+
 def add_scene_options(parser: argparse.ArgumentParser) -> None:
     """The flags that say what a running renderer opens."""
     add = parser.add_argument
@@ -85,6 +100,7 @@ def add_scene_options(parser: argparse.ArgumentParser) -> None:
     add("--recover", action="store_true", help="open the newest unsaved work that an earlier run left")
     add("--startup-config", metavar="FILE", help="read this in place of your startup.json")
     add_common_options(parser)
+    add_cluster_option(parser)
 
 
 def add_server_options(parser: argparse.ArgumentParser) -> None:

@@ -70,7 +70,9 @@ def run(args: argparse.Namespace) -> int:
     spec.resolved(workspace).check_memory()
     local = LocalCrew(device, lambda call: call())  # nothing else here uses the device
     progress = _Progress()
-    job = Job(spec, workspace, crew_at(args.cluster) if args.cluster else local, local.on_device, on_change=progress.show)
+    job = Job(
+        spec, workspace, crew_at(args.cluster) if args.cluster else local, local.on_device, on_change=progress.show
+    )
     # On a thread, so that Ctrl+C lands here and not in the middle of a merge or a write.
     thread = threading.Thread(target=job.run, name="lookdevpt-job", daemon=True)
     thread.start()

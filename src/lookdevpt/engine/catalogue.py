@@ -6,10 +6,12 @@ from lookdevpt.engine.tools import (
     contact_sheet,
     debug_pack,
     edits,
+    export_scene,
     history,
     material_list,
     probe,
     reads,
+    render_job,
 )
 from lookdevpt.engine.tools.tool import Tool
 
@@ -31,5 +33,7 @@ TOOLS: dict[str, Tool] = {
         compare.COMPARE_CAPTURES,
         contact_sheet.CONTACT_SHEET,
         history.EDIT_HISTORY,
+        render_job.RENDER_JOB,
+        export_scene.EXPORT_SCENE,
     )
 }

@@ -52,6 +52,7 @@ class Engine:
             notes=notes or {},
             on_demand=scripted,
         )
+        self.jobs = self._studio.jobs
         self._queue = RequestQueue(self._publish_queue)
         self._autosaver = None if scripted else Autosaver(lambda: self.snapshot.workspace)
         self._reloader = None if scripted else Reloader(self._studio, self._queue)
@@ -65,10 +66,13 @@ class Engine:
             self._reloader.start()
 
     def close(self) -> None:
-        """Answers what is waiting, lets a save finish, and autosaves."""
+        """Answers what is waiting, lets a save finish and a job keep its samples, and autosaves."""
         if self._reloader:
             self._reloader.close()
         self._queue.close()
+        for job in self.jobs.close():
+            hint = f" To go on: lookdevpt render --resume {job.resume_folder!r}" * bool(job.resume_folder)
+            log.info("Job %d, %s: %s%s", job.id, job.output, job.message, hint)
         self._studio.loop.stop()
         autosaver, self._autosaver = self._autosaver, None
         if autosaver and autosaver.close():

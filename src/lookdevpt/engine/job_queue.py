@@ -51,7 +51,9 @@ class JobQueue:
     def status(self, job_id: int) -> JobStatus:
         with self._lock:
             if job_id not in self._statuses:
-                known = f"The jobs are {', '.join(map(str, self._statuses))}." if self._statuses else "None was started."
+                known = (
+                    f"The jobs are {', '.join(map(str, self._statuses))}." if self._statuses else "None was started."
+                )
                 raise LookDevError(f"There is no job {job_id}. {known}")
             return self._statuses[job_id]
 
@@ -65,11 +67,15 @@ class JobQueue:
         files = set(spec.files)
         for job in jobs:
             if job.status.active and not files.isdisjoint(job.spec.files):
-                raise LookDevError(f"Job {job.status.id} is writing {spec.output!r}. Cancel it, or choose another name.")
+                raise LookDevError(
+                    f"Job {job.status.id} is writing {spec.output!r}. Cancel it, or choose another name."
+                )
 
     def start(self, spec: JobSpec, workspace: Workspace, cluster: str, notes: Sequence[str]) -> JobStatus:
         crew = crew_at(cluster) if cluster else self.local
-        job = Job(spec, workspace, crew, self.local.on_device, job_id=next(self._ids), notes=notes, on_change=self._take)
+        job = Job(
+            spec, workspace, crew, self.local.on_device, job_id=next(self._ids), notes=notes, on_change=self._take
+        )
         with self._lock:
             self._jobs.append(job)
             self._statuses[job.status.id] = status = job.status

@@ -13,11 +13,13 @@ from lookdevpt.scene.model import Assets
 
 if TYPE_CHECKING:
     from lookdevpt.render.probe import Probe
+    from lookdevpt.render.world.world import WorldBuilder
 
 
 class Renderer(Protocol):
     look: Look
     assets: Assets
+    builder: "WorldBuilder"
 
     def update(self, look: Look, assets: Assets, *, raised: Change = ..., history_mode: Any = ...) -> None: ...
     def restart_accumulation(self) -> None: ...

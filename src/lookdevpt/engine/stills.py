@@ -1,7 +1,8 @@
-"""A finished picture of a workspace, and its file: what `lookdevpt render` and the Python API share."""
+"""A picture for a caller who waits for it, as the Python API's `render` does."""
 
-import os
+import logging
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -9,50 +10,50 @@ from numpy.typing import NDArray
 
 from lookdevpt.actions.workspace import Workspace
 from lookdevpt.errors import LookDevError
-from lookdevpt.look.quality import MOST_BOUNCES, MOST_REFERENCE_SAMPLES
+from lookdevpt.jobs.develop import linear_picture, picture_writer
+from lookdevpt.jobs.local import LocalCrew
+from lookdevpt.jobs.spec import JobSpec
+from lookdevpt.jobs.tasks import Task, TaskRun
+from lookdevpt.look.quality import MOST_BOUNCES
 from lookdevpt.look.settings import Integer
-from lookdevpt.look.viewing import ColorManagement
-from lookdevpt.scene.image_output import check_replaceable, write_exr, write_png
 
-DEFAULT_SPP = 64
-SPP = Integer("Samples a pixel.", 1, MOST_REFERENCE_SAMPLES, strict=True)
-BOUNCES = Integer("Surface hits a path.", 1, MOST_BOUNCES, strict=True)
+log = logging.getLogger(__name__)
+
+_BOUNCES = Integer("Surface hits a path.", 1, MOST_BOUNCES, strict=True)
 
 
-def render_linear(
-    workspace: Workspace, spp: int, bounces: int | None, denoise: bool, progress: Callable[[int], None] | None
+def render_now(
+    crew: LocalCrew,
+    workspace: Workspace,
+    output: str | None,
+    spp: int,
+    bounces: int | None,
+    denoise: bool,
+    progress: Callable[[int], None] | None,
 ) -> NDArray[np.float32]:
-    """The reference estimator, on the calling thread. The device must have been selected."""
-    from lookdevpt.render.still import render_still
+    """Linear radiance, which is also written to `output` if there is one. It keeps nothing if interrupted."""
+    if output is not None and Path(output).suffix.lower() not in (".png", ".exr"):
+        raise LookDevError(f"Cannot write {output!r}: the name must end in .png or .exr.")
+    spec = JobSpec() if output is None else JobSpec.read({"output": output}, [])
+    spec = spec.changed(
+        samples=JobSpec.settings()["samples"].read(spp, "spp", []),
+        bounces=0 if bounces is None else _BOUNCES.read(bounces, "bounces", []),
+        denoise=denoise,
+    ).resolved(workspace)
+    spec.check_memory()
+    if output is not None:
+        spec.check_files()
 
-    look = workspace.look
-    spp = SPP.read(spp, "spp", [])
-    depth = look.quality.ray_budget.static_bounces if bounces is None else BOUNCES.read(bounces, "bounces", [])
-    return render_still(look, workspace.assets, spp=spp, bounces=depth, denoise=denoise, progress=progress)
-
-
-def check_picture_path(path: Path) -> None:
-    """Finds out before a long render whether its picture could be written."""
-    kind = path.suffix.lower()[1:]
-    if kind not in ("png", "exr"):
-        raise LookDevError(f"Cannot write {str(path)!r}: the name must end in .png or .exr.")
-    check_replaceable(path, kind)
-    _check_writable(path)
-
-
-def _check_writable(path: Path) -> None:
-    nearest = next(each for each in (path, *path.absolute().parents) if os.path.lexists(each))
-    if nearest != path and not nearest.is_dir():
-        raise LookDevError(f"Cannot write {str(path)!r}: {str(nearest)!r} is not a folder.")
-    if not os.access(nearest, os.W_OK):
-        raise LookDevError(f"Cannot write {str(path)!r}: {str(nearest)!r} is read-only.")
-
-
-def write_picture(path: Path, linear: NDArray[np.float32], color: ColorManagement) -> None:
-    """An EXR holds the linear light as it is, and a PNG what a display would show of it."""
-    from lookdevpt.render.display import tone_map_image
-
-    if path.suffix.lower() == ".exr":
-        write_exr(path, linear)
-    else:
-        write_png(path, tone_map_image(linear, color))
+    task = Task(workspace.look, spec.bounces, spec.columns, 1, range(spec.samples))
+    run = crew.on_device(partial(TaskRun, task, workspace.assets, crew.make_builder()))
+    while run.samples < spec.samples:
+        crew.on_device(run.step)
+        if progress:
+            progress(run.samples)
+    sums = crew.on_device(run.part).sums
+    if sums.dropped_samples:
+        log.warning("%d samples were not finite and were left out.", sums.dropped_samples)
+    picture = linear_picture(sums, alpha=False, denoise=denoise)
+    if output is not None:
+        picture_writer(spec.path, picture, workspace.look.color, crew.on_device)()
+    return picture

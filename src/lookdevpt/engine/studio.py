@@ -17,6 +17,8 @@ from lookdevpt.engine.captures import KEPT_CAPTURES, Capture, Origin
 from lookdevpt.engine.documents.contents import take_census
 from lookdevpt.engine.forecast import status_after_edit
 from lookdevpt.engine.history import History
+from lookdevpt.engine.job_queue import JobQueue
+from lookdevpt.engine.job_turns import crew_beside
 from lookdevpt.engine.render_loop import Order, RenderLoop, Report
 from lookdevpt.engine.renderer import Renderer
 from lookdevpt.engine.requests import Request
@@ -49,6 +51,8 @@ class Studio:
         self.loop = RenderLoop(
             make_renderer, self._take_report, lambda: self.announce(frozenset({"picture"})), on_demand=on_demand
         )
+        crew = crew_beside(self.loop, device, None if on_demand else lambda: self.snapshot.revision)
+        self.jobs = JobQueue(crew, lambda: self.announce(frozenset({"jobs"})))
         self._lock = threading.Lock()
         self._listeners: tuple[Listener, ...] = ()
         self._serial = 0

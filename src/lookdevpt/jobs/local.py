@@ -23,10 +23,10 @@ class LocalCrew:
         self, device: Device, on_device: OnDevice, make_builder: Callable[[], "WorldBuilder"] = new_builder
     ) -> None:
         self.description = device.adapter
-        self.on_device, self._make_builder = on_device, make_builder
+        self.on_device, self.make_builder = on_device, make_builder
 
     def render(self, backlog: Backlog, assets: Assets, foreman: Foreman) -> Generator[Part]:
-        builder = self.on_device(self._make_builder)
+        builder = self.make_builder()
         while backlog.samples and not foreman.stopping.is_set():
             task = backlog.take()
             part = self._run(task, self.on_device(partial(TaskRun, task, assets, builder)), foreman)

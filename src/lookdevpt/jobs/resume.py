@@ -14,7 +14,6 @@ from typing import Self
 
 import numpy as np
 
-from lookdevpt import __version__
 from lookdevpt.actions.files import Files
 from lookdevpt.actions.json_files import read_json, write_json
 from lookdevpt.actions.paths import typed_path
@@ -28,6 +27,7 @@ from lookdevpt.jobs.tasks import Part
 from lookdevpt.look.look import Look
 from lookdevpt.render.sums import Sums
 from lookdevpt.storage import write_atomically
+from lookdevpt.version import __version__
 
 _SUFFIX = ".resume"
 _ARGUMENTS, _PROJECT = "job.json", "look.lookdevpt.json"
@@ -154,7 +154,9 @@ class ResumeFolder:
         return digest((self._sampling, spec.samples, spec.denoise, spec.alpha, spec.layers, color))[:32]
 
 
-def open_resume_folder(folder: str, gpu: bool, notes: list[str], files: Files | None = None) -> tuple[JobSpec, Workspace]:
+def open_resume_folder(
+    folder: str, gpu: bool, notes: list[str], files: Files | None = None
+) -> tuple[JobSpec, Workspace]:
     """The job that left this folder, with its Look as it was then and its assets read again."""
     path = Path(typed_path(folder, exact=True))
     if not (path / _ARGUMENTS).is_file():

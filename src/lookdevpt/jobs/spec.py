@@ -182,10 +182,14 @@ class JobSpec(Section):
         total = self.turntable or 1
         first, last = self.first_frame or 1, self.last_frame or total
         if not first <= last <= total:
-            whole = f"The turntable has frames 1 to {total}" if self.turntable else "Without a turntable there is 1 frame"
+            whole = (
+                f"The turntable has frames 1 to {total}" if self.turntable else "Without a turntable there is 1 frame"
+            )
             raise LookDevError(f"{whole}, so frames {first} to {last} cannot be rendered.")
         if self.is_video and len(self.frames) != total:
-            raise LookDevError("A video holds the whole turn. Write a .png or .exr sequence to render some frames only.")
+            raise LookDevError(
+                "A video holds the whole turn. Write a .png or .exr sequence to render some frames only."
+            )
 
 
 def _check_writable(output: Path, place: Path) -> None:

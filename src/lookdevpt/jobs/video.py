@@ -44,7 +44,9 @@ class VideoFormat:
             raise LookDevError(f"Cannot write {str(path)!r}: {describe_error(error)}.") from error
         raise LookDevError(f"Cannot write {str(path)!r}: it exists and is not a {self.container.upper()} video.")
 
-    def write(self, path: Path, frames: Iterable[NDArray[np.uint8]], size: tuple[int, int], fps: float, alpha: bool) -> None:
+    def write(
+        self, path: Path, frames: Iterable[NDArray[np.uint8]], size: tuple[int, int], fps: float, alpha: bool
+    ) -> None:
         """Replaces the file whole or not at all. Frames are (height, width, 4) straight RGBA."""
         import av  # slow to import
 
@@ -81,5 +83,7 @@ class VideoFormat:
 VIDEO_FORMATS = {
     "mp4": VideoFormat("mp4", b"ftyp", "libx264", {"crf": "16"}, "yuv420p"),
     "mov": VideoFormat("mov", b"ftyp", "prores_ks", {"profile": "4444"}, "yuv444p10le", "yuva444p10le"),
-    "webm": VideoFormat("webm", b"\x1a\x45\xdf\xa3", "libvpx-vp9", {"crf": "18", "b": "0", "row-mt": "1"}, "yuv420p", "yuva420p"),
+    "webm": VideoFormat(
+        "webm", b"\x1a\x45\xdf\xa3", "libvpx-vp9", {"crf": "18", "b": "0", "row-mt": "1"}, "yuv420p", "yuva420p"
+    ),
 }

@@ -50,7 +50,9 @@ def _plan(call: ToolCall) -> Plan:
 
 def _start(call: ToolCall, given: Json) -> Plan:
     notes: list[str] = []
-    spec = JobSpec.read({key: value for key, value in call.request.arguments.items() if key in JobSpec.settings()}, notes)
+    spec = JobSpec.read(
+        {key: value for key, value in call.request.arguments.items() if key in JobSpec.settings()}, notes
+    )
     return _queued(call, given, spec, call.studio.snapshot.workspace, notes)
 
 
@@ -79,7 +81,9 @@ def _queued(call: ToolCall, given: Json, spec: JobSpec, workspace: Workspace, no
 
     def carry_out() -> Reply | Future[Reply]:
         job_id = jobs.start(spec, workspace, cluster, notes).id
-        return _answer(call, job_id, given.get("waitSeconds", 0), f"Started job {job_id}: {spec.describe_files()}, {work}.")
+        return _answer(
+            call, job_id, given.get("waitSeconds", 0), f"Started job {job_id}: {spec.describe_files()}, {work}."
+        )
 
     def differences() -> list[Difference]:
         existing = sum(file.exists() for file in spec.files)
@@ -113,7 +117,9 @@ def _cancel(call: ToolCall, given: Json) -> Plan:
         call.studio.jobs.cancel(status.id)
         return _answer(call, status.id, _CANCEL_SECONDS, tell_failure=False)
 
-    return Plan(carry_out, lambda: [Difference(printable(f"job {status.id}, {status.output}"), status.state, "cancelled")])
+    return Plan(
+        carry_out, lambda: [Difference(printable(f"job {status.id}, {status.output}"), status.state, "cancelled")]
+    )
 
 
 def _answer(
@@ -139,7 +145,9 @@ def _answer(
 
 def _as_json(status: JobStatus) -> Json:
     fields = {"jobId" if name == "id" else to_camel(name): value for name, value in asdict(status).items()}
-    rounded = {key: round(value, 4 if key == "fraction" else 1) for key, value in fields.items() if type(value) is float}
+    rounded = {
+        key: round(value, 4 if key == "fraction" else 1) for key, value in fields.items() if type(value) is float
+    }
     return fields | rounded | {"notes": list(status.notes)}
 
 

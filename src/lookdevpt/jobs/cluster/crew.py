@@ -196,7 +196,9 @@ class _Shift:
     def _report(self) -> None:
         waiting = ""
         if not self._roster.usable:
-            waiting = "Sending the assets." if self._roster.present else f"Waiting for a worker at {self._crew.address}."
+            waiting = (
+                "Sending the assets." if self._roster.present else f"Waiting for a worker at {self._crew.address}."
+            )
         done = (len(each.task.samples) if each.fetching else each.progress for each in self._submitted.values())
         self._foreman.report(sum(done), waiting)
 

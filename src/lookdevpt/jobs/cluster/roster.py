@@ -6,10 +6,10 @@ from typing import Any
 
 from distributed import Client
 
-from lookdevpt import __version__
 from lookdevpt.jobs.cluster import worker
 from lookdevpt.jobs.content import Parcel
 from lookdevpt.look.wording import printable, quoted
+from lookdevpt.version import __version__
 
 Verdicts = dict[str, str]  # by address: why the worker cannot be used, or "" if it can
 

@@ -2,15 +2,16 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from enum import IntFlag, auto
 
 import numpy as np
 
+from lookdevpt.look.binding import Bindings
 from lookdevpt.look.materials import Material
 from lookdevpt.render.arrays import Bool, Color, Float, UInt32, Vector3f, dr, read_record, upload
 from lookdevpt.render.world.textures import Encoded, TextureSet
-from lookdevpt.scene.model import COLOR_SLOTS, UNMOVED, AnySlot, Assets, LobeSlot, Slot, Texture, Vec3
+from lookdevpt.scene.model import COLOR_SLOTS, UNMOVED, AnySlot, LobeSlot, Slot, Vec3
 
 CLEAR_ROUGHNESS = 0.1  # glass up to this rough blurs light too little to matter to a shadow
 MAX_EMISSION = 1e12  # leaves room to square and sum radiance in 32 bits
@@ -18,8 +19,6 @@ MAX_EMISSION = 1e12  # leaves room to square and sum radiance in 32 bits
 _OPAQUE, _MASK, _BLEND = 0.0, 1.0, 2.0
 _UNLIT, _LAYERED, _PLACED_APART = 1, 2, 4  # a row's flags
 _SLOTS: tuple[AnySlot, ...] = (*Slot, *LobeSlot)
-
-Bindings = dict[AnySlot, Texture]
 
 
 class Feature(IntFlag):
@@ -110,24 +109,6 @@ class MaterialTable:
         """The two rows of the slot's UV transform, and whether it reads the second set."""
         f = read_record(self.placements, index * len(_SLOTS) + int(slot), 8)
         return Vector3f(f[0:3]), Vector3f(f[3:6]), f[6] != 0
-
-
-def bind_textures(material: Material, index: int, assets: Assets) -> Bindings:
-    """The texture that each slot really reads, after variants, overrides and ORM packing."""
-    bound = dict(assets.scene.materials[index if material.textures_from is None else material.textures_from].textures)
-    bound.pop(LobeSlot.THICKNESS, None)  # rays measure it
-    for slot, path in zip(Slot, material.texture_overrides, strict=True):
-        if path in assets.override_images:
-            bound[slot] = Texture(assets.override_images[path])
-        elif path is not None:
-            bound.pop(slot, None)
-    if material.packed_orm:
-        for slot, channel in ((Slot.OCCLUSION, 0), (Slot.METALLIC, 2), (Slot.ROUGHNESS, 1)):
-            if Slot.ROUGHNESS in bound:
-                bound[slot] = replace(bound[Slot.ROUGHNESS], channel=channel)
-            else:
-                bound.pop(slot, None)
-    return bound
 
 
 def images_of(bindings: Sequence[Bindings]) -> list[Encoded]:

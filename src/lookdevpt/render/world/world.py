@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from lookdevpt.look.binding import bind_textures
 from lookdevpt.look.framing import bounding_sphere
 from lookdevpt.look.look import Look
 from lookdevpt.render.arrays import Bool, Color, Float, uniform
@@ -22,7 +23,7 @@ from lookdevpt.render.lights.rectangles import automatic_rectangles
 from lookdevpt.render.lights.sky import bake_sky
 from lookdevpt.render.lights.sun import build_sun
 from lookdevpt.render.shading.albedo import AlbedoTable, albedo_table
-from lookdevpt.render.world.materials import bind_textures, build_material_table, emission_of, images_of, is_cutout
+from lookdevpt.render.world.materials import build_material_table, emission_of, images_of, is_cutout
 from lookdevpt.render.world.stage import Stage, build_shapes
 from lookdevpt.render.world.textures import TextureSet
 from lookdevpt.scene.model import Assets, Geometry, Slot, Vec3

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from lookdevpt import __version__
 from lookdevpt.errors import LookDevError
+from lookdevpt.version import __version__
 
 Json = dict[str, Any]
 
@@ -45,7 +45,9 @@ class Glb:
 
     def add_indices(self, indices: NDArray[np.integer]) -> int:
         narrow = indices.max() < 0xFFFF  # which itself would restart a strip
-        return self._add_accessor(indices.ravel().astype(np.uint16 if narrow else np.uint32), _INDEX_BUFFER, type="SCALAR")
+        return self._add_accessor(
+            indices.ravel().astype(np.uint16 if narrow else np.uint32), _INDEX_BUFFER, type="SCALAR"
+        )
 
     def to_bytes(self) -> bytes:
         document = self.document | {"buffers": [{"byteLength": self._size}]}

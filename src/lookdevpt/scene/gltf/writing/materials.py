@@ -53,7 +53,10 @@ def material_json(material: SourceMaterial, textures: TextureWriter) -> Json:
     more: dict[str, Json] = {}
     emission = [max(value, 0.0) * max(m.emissive[3], 0.0) for value in m.emissive[:3]]
     if peak := max(emission):
-        result |= {"emissiveFactor": [value / max(peak, 1) for value in emission], **maps(emissiveTexture=Slot.EMISSIVE)}
+        result |= {
+            "emissiveFactor": [value / max(peak, 1) for value in emission],
+            **maps(emissiveTexture=Slot.EMISSIVE),
+        }
     if peak > 1:
         more["emissive_strength"] = {"emissiveStrength": peak}
     if m.ior != 1.5:
@@ -67,7 +70,10 @@ def material_json(material: SourceMaterial, textures: TextureWriter) -> Json:
     if is_solid:
         more["volume"] = {"thicknessFactor": m.thickness, **maps(thicknessTexture=LobeSlot.THICKNESS)}
     if is_solid and m.attenuation_distance:
-        more["volume"] |= {"attenuationColor": _fractions(m.attenuation_color), "attenuationDistance": m.attenuation_distance}
+        more["volume"] |= {
+            "attenuationColor": _fractions(m.attenuation_color),
+            "attenuationDistance": m.attenuation_distance,
+        }
     if m.clearcoat > 0:
         more["clearcoat"] = {"clearcoatFactor": m.clearcoat, "clearcoatRoughnessFactor": m.clearcoat_roughness} | maps(
             clearcoatTexture=LobeSlot.CLEARCOAT,
@@ -82,7 +88,9 @@ def material_json(material: SourceMaterial, textures: TextureWriter) -> Json:
         more["anisotropy"] |= maps(anisotropyTexture=LobeSlot.ANISOTROPY)
     if m.iridescence > 0:
         film = more["iridescence"] = {"iridescenceFactor": m.iridescence, "iridescenceIor": m.iridescence_ior}
-        film |= maps(iridescenceTexture=LobeSlot.IRIDESCENCE, iridescenceThicknessTexture=LobeSlot.IRIDESCENCE_THICKNESS)
+        film |= maps(
+            iridescenceTexture=LobeSlot.IRIDESCENCE, iridescenceThicknessTexture=LobeSlot.IRIDESCENCE_THICKNESS
+        )
         film["iridescenceThicknessMaximum"] = m.iridescence_thickness_max
         if "iridescenceThicknessTexture" in film:
             film["iridescenceThicknessMinimum"] = m.iridescence_thickness_min

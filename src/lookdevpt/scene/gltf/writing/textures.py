@@ -100,6 +100,6 @@ def _original_file(source: str, pixels: Pixels) -> tuple[bytes, str] | None:
         if file.suffix.lower() in (".png", ".jpg", ".jpeg") and file.is_file():
             data = file.read_bytes()
             media_type = next((kind for magic, kind in _MEDIA_TYPES.items() if data.startswith(magic)), None)
-            if media_type and np.array_equal(decode_texture(data)[0], pixels):
+            if media_type and np.array_equal(decode_texture(memoryview(data))[0], pixels):
                 return data, media_type
     return None
