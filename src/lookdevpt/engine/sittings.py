@@ -3,7 +3,7 @@
 import math
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -29,6 +29,7 @@ class Goal:
     samples: int = 1
     noise: float | None = None
     deadline: float = math.inf  # by time.monotonic
+    share: float = 1.0  # of the time that is left after the first frame, which may have had to compile kernels
     window: Window | None = None  # where the noise is measured
     in_motion: bool = False  # a frame of reduced quality will do
 
@@ -104,6 +105,9 @@ def _draw(renderer: Renderer, goal: Goal, progress: Progress) -> Turns[Sitting]:
     meter = NoiseMeter()
     while True:
         samples = renderer.status().accumulated_samples
+        if goal.share < 1 and renderer.current:
+            now = time.monotonic()
+            goal = replace(goal, deadline=now + goal.share * (goal.deadline - now), share=1.0)
         if goal.noise and renderer.current and meter.wants(samples):
             pixels = np.array(renderer.display())
             meter.observe(samples, goal.window.cut(pixels) if goal.window else pixels)

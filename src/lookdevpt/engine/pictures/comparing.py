@@ -51,5 +51,9 @@ def heat_map(errors: NDArray[np.float32]) -> NDArray[np.uint8]:
 
 
 def _bounds(mask: NDArray[np.bool_]) -> list[int] | None:
-    xs, ys = np.flatnonzero(mask.any(axis=0)).tolist(), np.flatnonzero(mask.any(axis=1)).tolist()
-    return [xs[0], ys[0], xs[-1] - xs[0] + 1, ys[-1] - ys[0] + 1] if xs else None
+    """Without the outermost hundredth on each side, or specks of noise would make it the whole picture."""
+    if not mask.any():
+        return None
+    ys, xs = np.nonzero(mask)
+    (left, top), (right, bottom) = np.percentile([xs, ys], (1, 99), axis=1, method="nearest").tolist()
+    return [left, top, right - left + 1, bottom - top + 1]

@@ -17,7 +17,7 @@ _PAPER, _INK = (24, 24, 27), "#f0f0f0"
 def lay_out(tiles: Sequence[NDArray[np.uint8]], captions: Sequence[Sequence[str]], columns: int) -> NDArray[np.uint8]:
     """The tiles are RGBA and of one size. Each caption is a few lines, which are cut off at the tile's edge."""
     height, width = tiles[0].shape[:2]
-    type_size = min(max(width // 20, 11), 28)
+    type_size = min(max(width // 24, 12), 24)
     line = round(1.35 * type_size)
     strip = line * max(map(len, captions)) + _GAP
     rows = -(-len(tiles) // columns)

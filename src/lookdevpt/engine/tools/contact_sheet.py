@@ -56,8 +56,8 @@ def _draw(
     drawn: list[Picture] = []
     for done, tile in enumerate(tiles):
         look = with_longest_side(tile.workspace.look, given.get("tileSize", _USUAL_TILE_SIZE))
-        look, now = showing(look, given.get("view", look.view.debug_view)), time.monotonic()
-        goal = Goal(given.get("samples", _USUAL_SAMPLES), deadline=now + (deadline - now) / (len(tiles) - done))
+        look = showing(look, given.get("view", look.view.debug_view))
+        goal = Goal(given.get("samples", _USUAL_SAMPLES), deadline=deadline, share=1 / (len(tiles) - done))
         sitting = yield from sit_aside(
             renderer, look, tile.workspace.assets, goal, _progress(request, done, len(tiles))
         )
@@ -70,7 +70,7 @@ def _progress(request: Request, done: int, total: int) -> Progress:
 
 
 def _reply(call: ToolCall, given: Json, tiles: list[Tile], drawn: list[Picture], columns: int, revision: int) -> Reply:
-    captions = [[f"{number}  {tile.captions[0]}", *tile.captions[1:]] for number, tile in enumerate(tiles, 1)]
+    captions = [[f"{number}. {tile.captions[0]}", *tile.captions[1:]] for number, tile in enumerate(tiles, 1)]
     sheet = lay_out([picture.pixels for picture in drawn], captions, columns)
     fewest = min(picture.samples for picture in drawn)
     capture = call.studio.keep(sheet, label=given.get("label") or "Contact Sheet", samples=fewest)
