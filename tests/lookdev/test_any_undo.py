@@ -14,7 +14,11 @@ BATCH = st.lists(ACTION, min_size=1, max_size=3).map(
     lambda actions: ("run_actions", {"actions": [{"method": name, "params": params} for name, params in actions]})
 )
 TRAVEL = st.sampled_from(
-    [{"operation": "undo"}, {"operation": "redo"}, *({"operation": it, "name": "a"} for it in ("checkpoint", "restore"))]
+    [
+        {"operation": "undo"},
+        {"operation": "redo"},
+        *({"operation": it, "name": "a"} for it in ("checkpoint", "restore")),
+    ]
 ).map(lambda arguments: ("edit_history", arguments))
 STEP = st.tuples(
     st.sampled_from([ACTION, ACTION, BATCH, TRAVEL]).flatmap(lambda kind: kind),
