@@ -21,7 +21,7 @@ _ACCEPTED = {
     "remove": {"index", "name", "all"},
     "rig": {"rig", "target", "rigRadius", "rigBrightness"},
 }
-ONLY_FOR = {
+KINDS_USING = {
     "position": ("rectangle", "point", "spot"),
     "direction": ("rectangle", "spot", "directional"),
     **dict.fromkeys(("width", "height"), ("rectangle",)),
@@ -145,7 +145,7 @@ def _adjusted(call: Call, light: Light) -> Light:
     if "irradiance" in given:
         centre, radius = _subject(call)
         light = giving(light, given["irradiance"], math.dist(light.position, centre) or radius)
-    if idle := [key for key, kinds in ONLY_FOR.items() if key in given and light.kind not in kinds]:
+    if idle := [key for key, kinds in KINDS_USING.items() if key in given and light.kind not in kinds]:
         call.notes.append(f"A {light.kind} light keeps {listed(idle)} but does not use it.")
     return _storable(light)
 

@@ -3,7 +3,7 @@
 from imgui_bundle import icons_fontawesome_6 as icons
 from imgui_bundle import imgui
 
-from lookdevpt.actions.lights import ONLY_FOR
+from lookdevpt.actions.lights import KINDS_USING
 from lookdevpt.editor.desk import Desk
 from lookdevpt.editor.forms import Form
 from lookdevpt.editor.ui import controls, theme, widgets
@@ -39,7 +39,7 @@ def lights_panel(desk: Desk) -> None:
                 desk.selected_light = row
     light = lights[index]
     form = Form(desk, light, light_route(index))
-    form.skip("name", *(key for key, kinds in ONLY_FOR.items() if light.kind not in kinds))
+    form.skip("name", *(key for key, kinds in KINDS_USING.items() if light.kind not in kinds))
     with widgets.scope(f"light {index}"):
         widgets.label("Name")
         if (name := controls.control(light.settings()["name"], light.name)) is not None:
