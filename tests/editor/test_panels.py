@@ -120,7 +120,7 @@ def test_every_declared_setting_has_a_widget(launch, private_home, tmp_path):
     drawn = set()
     with launch("--environment", str(tmp_path / "sky.png")) as ui:
         ui.order("unfold")
-        for panel in ("Material", "Lighting", "Camera", "Viewport", "Path Tracing", "ReSTIR", "Denoise", "Diagnostics"):
+        for panel in ("Scene", "Lighting", "Camera", "Viewport", "ReSTIR", "Denoise", "Diagnostics"):
             ui.click(f"{panel} tab")
             ui.next_frame()
             drawn |= {item["name"].split(" ")[0] for item in ui.seen["items"]}

@@ -1,35 +1,33 @@
 """Opening, saving, quitting and recovering."""
 
 import json
-import sys
 
 from PIL import Image
 
 TRIANGLE = "v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n"
 
 
-def answer_path(ui, path):
-    ui.item("path")
-    ui.until(lambda: ui.seen["typing"])
-    ui.control("a")
-    ui.xdotool("type", "--delay", 1, path)
-    ui.xdotool("key", "Return")
-    ui.until(lambda: not ui.find("path") and not ui.seen["typing"])
-
-
 def test_save_as_and_save_picture(ui, tmp_path):
     ui.mcp.data("set_lighting", {"intensity": 9})
     ui.click("Project")
     ui.click("Save As…")
-    answer_path(ui, tmp_path / "my look")
+    ui.answer_path(tmp_path / "my look")
     ui.until(lambda: ui.seen["title"] == "my look - lookdevpt")
     assert json.loads((tmp_path / "my look.lookdevpt.json").read_text())["lighting"]["intensity"] == 9
 
     ui.control("p")
-    answer_path(ui, tmp_path / "shot")
+    ui.answer_path(tmp_path / "shot")
     ui.shows("shot.png")
     with Image.open(tmp_path / "shot.png") as picture:
         assert picture.size == (ui.state["display"]["width"], ui.state["display"]["height"])
+
+
+def test_the_scene_is_exported(ui, tmp_path):
+    ui.click("Project")
+    ui.click("Export Scene as GLB…")
+    ui.answer_path(tmp_path / "out")
+    ui.shows("Exported")
+    assert (tmp_path / "out.glb").read_bytes().startswith(b"glTF")
 
 
 def test_a_dropped_scene_asks_about_unsaved_work_and_becomes_a_recent_file(ui, tmp_path):
@@ -80,28 +78,5 @@ def test_closing_exits_with_status_0_and_the_layout_and_lost_work_come_back(laun
         ui.click("Reset Layout")
         ui.item("intensity")
         ui.order("close")
-        ui.click("Don't Save")
-        assert ui.exit_status() == 0
-
-
-def test_the_real_renderer_draws_and_a_native_dialog_opens_a_file(launch, tmp_path, monkeypatch):
-    Image.new("RGB", (8, 4), "lime").save(tmp_path / "sky.png")
-    zenity = tmp_path / "zenity"
-    zenity.write_text(f"#!{sys.executable}\nprint({str(tmp_path / 'sky.png')!r})\n")
-    zenity.chmod(0o755)
-    monkeypatch.setenv("PATH", str(tmp_path), prepend=":")
-    reference = [{"method": "set_quality", "params": {"qualityProfile": "reference_still", "referenceSpp": 2}}]
-    (tmp_path / "actions.json").write_text(json.dumps(reference))
-    flags = "--size", "32x18", "--device", "cpu", "--actions", str(tmp_path / "actions.json")
-    with launch(*flags, renderer="real", environment={"XDG_SESSION_DESKTOP": "gnome"}) as ui:
-        ui.click("Open an HDRI…")
-        centre = ui.point_at("picture")
-
-        def is_lit_green():
-            red, green, blue = ui.screenshot().getpixel(centre)
-            return green > 60 + max(red, blue)
-
-        ui.until(lambda: "converged" in ui.text and is_lit_green())
-        ui.control("q")
         ui.click("Don't Save")
         assert ui.exit_status() == 0

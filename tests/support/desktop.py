@@ -134,6 +134,13 @@ class Desktop:
 
     def fill(self, name, text, window=""):
         self.click(name, window)
+        self._replace_text(text)
+
+    def answer_path(self, path):
+        self.item("path")
+        self._replace_text(path)
+
+    def _replace_text(self, text):
         self.until(lambda: self.seen["typing"])
         self.control("a")
         self.xdotool("type", "--delay", 1, "--", text)

@@ -20,6 +20,7 @@ from lookdevpt.editor.panels.inspector import InspectorPanel
 from lookdevpt.editor.panels.lighting import lighting_panel
 from lookdevpt.editor.panels.lights import lights_panel
 from lookdevpt.editor.panels.material import MaterialPanel
+from lookdevpt.editor.panels.render import RenderPanel
 from lookdevpt.editor.panels.scene import scene_panel
 from lookdevpt.editor.panels.server import ServerPanel
 from lookdevpt.editor.preferences import load_preferences, save_preferences
@@ -61,6 +62,7 @@ class Editor:
         self._project, self._approvals = Project(desk), Approvals()
         self._picture, self._progress = PictureView(), Progress()
         self._server, self._diagnostics = ServerPanel(desk, server, self._approvals), DiagnosticsPanel()
+        self._render = RenderPanel()
         panels = (
             Panel("Material", "left", MaterialPanel()),
             Panel("Scene", "left", partial(scene_panel, project=self._project)),
@@ -75,6 +77,7 @@ class Editor:
             Panel("MCP Server", "bottom", self._server),
             Panel("Captures", "bottom", captures_panel),
             Panel("Inspector", "bottom", InspectorPanel()),
+            Panel("Render", "bottom", self._render),
             Panel("Diagnostics", "bottom", self._diagnostics),
         )
         self._layout = Layout(panels, desk.preferences)
@@ -108,6 +111,7 @@ class Editor:
         desk.dropped = window.take_dropped_files()
         self._server.switches.poll()
         self._diagnostics.record(desk.snapshot.status)
+        self._render.announce_endings(desk)
         if any(approval.id not in waiting for approval in desk.approvals):
             window.ask_for_attention()
         if window.take_close_request():

@@ -10,6 +10,7 @@ from lookdevpt.editor.ui.file_dialogs import FileDialogs
 from lookdevpt.editor.ui.notices import Notices
 from lookdevpt.editor.ui.thumbnails import Thumbnails
 from lookdevpt.engine.engine import Engine
+from lookdevpt.engine.requests import Request
 from lookdevpt.look.framing import bounding_sphere
 from lookdevpt.look.look import Look
 from lookdevpt.scene.model import Assets
@@ -30,6 +31,8 @@ class Desk:
         self.gallery = Gallery(self.edits)
         self.snapshot = engine.snapshot
         self.approvals = engine.approvals()
+        self.jobs = engine.jobs.statuses()
+        self.awaited: Request | None = None  # slow work of the person's that goes on outside the engine's queue
         self.dropped: list[str] = []  # files dropped in this frame, until the widget under the pointer takes them
         self.viewport_pixels = (1, 1)
         self.visible_panels: set[str] = set()  # in the last frame: some change what the viewport shows and does
@@ -55,6 +58,7 @@ class Desk:
     def refresh(self) -> None:
         deliver_answers = self.edits.take_answers()
         before, self.snapshot, self.approvals = self.snapshot, self.engine.snapshot, self.engine.approvals()
+        self.jobs = self.engine.jobs.statuses()
         for topic in _ANNOUNCED_TOPICS:
             if self.snapshot.notes.get(topic) != before.notes.get(topic):
                 self.notices.tell(self.snapshot.notes[topic])

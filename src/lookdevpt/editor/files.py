@@ -1,4 +1,4 @@
-"""Opening an environment map and saving the picture: the file operations that can lose no work."""
+"""Opening an environment map, saving the picture and exporting: the file operations that lose no work."""
 
 from pathlib import Path
 
@@ -34,6 +34,13 @@ def open_environment(desk: Desk, path: str) -> None:
     desk.edits.run("set_lighting", {"environmentPath": path}, opened)
 
 
+def export_scene(desk: Desk) -> None:
+    def export(path: str) -> None:
+        desk.awaited = desk.edits.run("export_scene", {"path": path}, desk.edits.announce)
+
+    desk.dialogs.save("Export Scene", f"{project_name(desk)} edited.glb", (".glb",), export)
+
+
 def save_picture(desk: Desk, capture: Capture | None = None) -> None:
     """Saves that capture, or else the viewport at its full size."""
 
@@ -44,6 +51,6 @@ def save_picture(desk: Desk, capture: Capture | None = None) -> None:
         if capture:
             write(path, capture.pixels)
         else:
-            desk.edits.run("capture_viewport", {}, lambda reply: write(path, reply.captures[0].pixels))
+            desk.awaited = desk.edits.run("capture_viewport", {}, lambda reply: write(path, reply.captures[0].pixels))
 
     desk.dialogs.save("Save Picture", f"{project_name(desk)}.png", (".png",), chosen)

@@ -55,6 +55,7 @@ class Menus:
             Command("Save", "Ctrl+S", project.save),
             Command("Save As…", "Ctrl+Shift+S", project.save_as),
             Command("Save Picture…", "Ctrl+P", lambda: files.save_picture(desk)),
+            Command("Export Scene as GLB…", "", lambda: files.export_scene(desk)),
         )
         self._editing = (
             Command("Undo", "Ctrl+Z", lambda: step(desk, "undo"), lambda: desk.snapshot.history.can_undo),

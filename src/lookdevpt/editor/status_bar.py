@@ -40,7 +40,10 @@ def _progress(desk: Desk) -> str:
     parts = [f"{samples}, converged" if status.converged else samples]
     if "pipeline" in status.timings:
         parts.append(f"{running.duration(status.timings['pipeline'])} a frame")
-    return _SEPARATOR.join([*parts, size, running.mode(desk.look, status).name, desk.snapshot.device.api])
+    parts += [size, running.mode(desk.look, status).name, desk.snapshot.device.api]
+    return _SEPARATOR.join(
+        [*parts, *(f"Job {job.id}: {job.fraction:.0%}" for job in desk.jobs if job.state == "running")]
+    )
 
 
 def _server(desk: Desk) -> tuple[str, ImVec4]:

@@ -64,6 +64,11 @@ class RenderPanel:
         self._suffix = controls.choice("format", suffix, formats) or suffix
         form.skip(*unused)
         form.rows("*")
+        widgets.label("Cluster")
+        _, address = imgui.input_text_with_hint("##cluster", "This computer", desk.engine.jobs.cluster)
+        if imgui.is_item_deactivated_after_edit():
+            desk.background.run(lambda: setattr(desk.engine.jobs, "cluster", address))
+        widgets.tooltip("The address of a Dask scheduler whose workers render the jobs, an agent's too.")
 
 
 def _job(desk: Desk, job: JobStatus) -> None:

@@ -4,12 +4,12 @@ import time
 
 from imgui_bundle import ImVec2
 
-from lookdevpt.actions.registry import ACTIONS
 from lookdevpt.editor.desk import Desk
 from lookdevpt.editor.ui import theme, widgets
+from lookdevpt.engine.catalogue import TOOLS
 from lookdevpt.engine.requests import Actor, Request
 
-_UNNOTICED_SECONDS = 0.4
+_UNNOTICED_SECONDS = 0.7
 _SLOW_FRAME_SECONDS = 2.0
 
 
@@ -21,6 +21,8 @@ class Progress:
 
     def draw(self, desk: Desk, centre: ImVec2, top_left: ImVec2, room: float) -> None:
         now, request, status = time.monotonic(), desk.engine.activity, desk.snapshot.status
+        if request is None and desk.awaited and not desk.awaited.future.done():
+            request = desk.awaited
         if request is not self._request:
             self._request, self._request_seen_at = request, now
         if (status.frame_number, status.converged) != self._frame or status.converged:
@@ -30,7 +32,7 @@ class Progress:
 
         if request and now - self._request_seen_at > _UNNOTICED_SECONDS:
             with widgets.card("progress", centre, ImVec2(0.5, 0.5), width):
-                title = ACTIONS[request.tool].title if request.tool in ACTIONS else request.tool
+                title = TOOLS[request.tool].title if request.tool in TOOLS else request.tool.title()
                 widgets.heading(title if request.by is Actor.PERSON else f"{title}, for an agent")
                 widgets.note(request.progress, theme.LABEL)
                 widgets.progress(request.fraction)
