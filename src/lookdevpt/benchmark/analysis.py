@@ -16,6 +16,7 @@ _REACH = 5  # pixels of an edge's profile to each side
 _PLATEAU = 2  # of them, at each end, that give its two levels
 _LEAST_CONTRAST = 0.3  # the step, over the brighter level
 _MOST_DETOUR = 1.4  # the profile's ups and downs, over its step
+_LEAST_JUMP = 0.4  # between two pixels, over the step. A soft shadow would hide a pixel of blur.
 _LEAST_EDGES = 8
 
 
@@ -97,6 +98,7 @@ def _profiles(seen: NDArray[np.float64], wanted: NDArray[np.float64]) -> tuple[I
     step = np.abs(right - left)
     is_edge = (slopes.argmax(axis=-1) == _REACH - 1) & (slopes.sum(axis=-1) < _MOST_DETOUR * step)
     is_edge &= step > _LEAST_CONTRAST * np.maximum(np.maximum(left, right), _BLACK)
+    is_edge &= slopes[..., _REACH - 1] > _LEAST_JUMP * step
     is_edge &= np.isfinite(ours).all(axis=-1)
     falls = (left > right)[is_edge][:, None]
     ours, theirs = ours[is_edge], theirs[is_edge]

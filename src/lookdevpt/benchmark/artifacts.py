@@ -3,16 +3,14 @@
 import hashlib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from lookdevpt.benchmark.analysis import Image
 from lookdevpt.benchmark.plan import Plan
 from lookdevpt.scene.image_output import write_exr, write_hdr, write_png
-
-if TYPE_CHECKING:
-    from lookdevpt.render.inspection import Aov
 
 _ENCODINGS = {".png": "png", ".hdr": "radiance_hdr", ".exr": "exr"}
 
@@ -22,23 +20,19 @@ class Artifacts:
         self._plan = plan
         self.entries: list[dict[str, Any]] = []
 
-    def save_frame(
-        self, shown: NDArray[np.uint8], linear: NDArray[np.float32], aovs: Mapping[str, "Aov"], frame: int | None
-    ) -> None:
+    def save_frame(self, shown: NDArray[np.uint8], linear: Image, aovs: Mapping[str, Image], frame: int | None) -> None:
         """`frame` counts from the first warm-up frame, and is None for the run's final pictures."""
         folder = Path() if frame is None else Path(f"frames/{frame - self._plan.warmup:06}")
         stem = "final" if frame is None else "beauty"
         self.save(folder / f"{stem}_ldr.png", "beauty_ldr", shown, frame)
         self.save(folder / f"{stem}_hdr.hdr", "beauty_hdr", linear, frame)
         for role, aov in aovs.items():
-            self.save(folder / f"{role}.exr", role, aov.pixels, frame, aov.channels)
+            self.save(folder / f"{role}.exr", role, aov, frame)
 
-    def save(
-        self, name: Path, role: str, pixels: NDArray[Any], frame: int | None = None, channels: tuple[str, ...] = ()
-    ) -> None:
+    def save(self, name: Path, role: str, pixels: NDArray[Any], frame: int | None = None) -> None:
         path = self._plan.output / name
         if name.suffix == ".exr":
-            write_exr(path, pixels, channels=channels)
+            write_exr(path, pixels, channels=tuple("RGBA"[: pixels.shape[2]]))  # readers would sort any other names
         else:
             (write_png if name.suffix == ".png" else write_hdr)(path, pixels)
         data, (height, width, count) = path.read_bytes(), pixels.shape

@@ -3,7 +3,6 @@
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,12 +22,6 @@ class FrameTimes:
     whole: float  # until the pixels are on the host
     in_kernels: float
     passes: Mapping[str, float]  # as in FrameStatus.timings
-
-
-@dataclass(frozen=True)
-class Aov:
-    channels: tuple[str, ...]
-    pixels: NDArray[np.float32]  # (height, width, channels)
 
 
 class InspectedRenderer(Renderer):
@@ -66,7 +59,7 @@ class InspectedRenderer(Renderer):
             counted["taa_history_accepted_pixels"] = count_steadied(frame.history.picture, output)[0]
         return counted
 
-    def aovs(self) -> dict[str, Aov]:
+    def aovs(self) -> dict[str, NDArray[np.float32]]:
         """Of the last frame, by role. Confidence needs the internal denoiser, and the previous identity a frame."""
         job, frame, _ = self._last_frame()
         if frame.traced is None:
@@ -77,16 +70,15 @@ class InspectedRenderer(Renderer):
         if frame.history.layers is not None:
             longest = uniform(Float, job.look.denoise.max_history_frames)
             planes |= aovs.unpack_confidence(frame.history.layers, longest, grid)
-        found = {role: _on_host(role, plane, grid) for role, plane in planes.items()}
+        found = {role: _on_host(plane, grid) for role, plane in planes.items()}
         if self._shown_before:
-            role = "surface_identity_coverage_previous"
-            found[role] = _on_host(role, aovs.unpack_identity(*self._shown_before), self._shown_before[1])
-        return {role: found[role] for role in aovs.CHANNELS if role in found}
+            appearance, grid = self._shown_before
+            found["surface_identity_coverage_previous"] = _on_host(aovs.unpack_identity(appearance, grid), grid)
+        return found
 
     def _next_job(self) -> Job:
         return replace(super()._next_job(), inspected=True)
 
 
-def _on_host(role: str, plane: Any, grid: Grid) -> Aov:
-    channels = aovs.CHANNELS[role]
-    return Aov(channels, np.array(plane.numpy()).reshape(grid.height[0], grid.width[0], len(channels)))
+def _on_host(plane: Float, grid: Grid) -> NDArray[np.float32]:
+    return np.array(plane.numpy()).reshape(grid.height[0], grid.width[0], -1)

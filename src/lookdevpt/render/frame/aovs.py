@@ -7,19 +7,6 @@ from lookdevpt.render.frame.reprojection import Past, Viewpoint, follow
 from lookdevpt.render.grid import Grid
 from lookdevpt.render.kernel import kernel
 
-CHANNELS = {
-    "surface_normal_viewz": ("normal.X", "normal.Y", "normal.Z", "Z"),
-    "surface_albedo_roughness": ("R", "G", "B", "roughness"),
-    "surface_motion_hit": ("motion.X", "motion.Y", "motion.Z", "hit"),
-    "surface_identity_coverage": ("material", "coverage"),
-    "surface_identity_coverage_previous": ("material", "coverage"),
-    "lighting_diffuse": ("R", "G", "B"),
-    "lighting_specular": ("R", "G", "B"),
-    "lighting_emission_sky": ("R", "G", "B"),
-    "lighting_diffuse_confidence": ("Y",),
-    "lighting_specular_confidence": ("Y",),
-}
-
 
 @kernel
 def unpack_frame(traced: Traced, viewpoint: Viewpoint, past: Past, grid: Grid) -> dict[str, Float]:
