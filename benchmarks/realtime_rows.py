@@ -10,6 +10,7 @@ import numpy as np
 
 from benchmarks.driving import draw, finish_frame, steady_clock, threads, walked
 from benchmarks.measures import Figure, displayed, flip, relative_mse
+from benchmarks.power_sampling import emitters_chosen_by_power
 from benchmarks.stages import Image, Stage, Stages
 from lookdevpt.benchmark.analysis import FlickerMeter, edge_widths
 from lookdevpt.render.arrays import Float, dr
@@ -137,9 +138,12 @@ class Rows:
         halves = self._stages.reference(plain, recipe, lambda: np.stack([self._mean(plain, half) for half in (0, 1)]))
 
         reused = self._arrive(stage.edited(path_tracing={"mode": mode}), _WALK_FRAMES)
-        one, four = (self._arrive(plain.with_budget(moving_spp=spp), frames=2).seconds for spp in (1, 4))
-        spp = int(np.clip(round(1 + 3 * (reused.seconds - one) / max(four - one, 1e-6)), 1, 64))
-        sampled = self._arrive(plain.with_budget(moving_spp=spp), frames=2)
+        with emitters_chosen_by_power():
+            self._builder = WorldBuilder()
+            one, four = (self._arrive(plain.with_budget(moving_spp=spp), frames=2).seconds for spp in (1, 4))
+            spp = int(np.clip(round(1 + 3 * (reused.seconds - one) / max(four - one, 1e-6)), 1, 64))
+            sampled = self._arrive(plain.with_budget(moving_spp=spp), frames=2)
+        self._builder = WorldBuilder()
 
         ours, theirs = (
             statistics.mean(relative_mse(picture, halves, stage.look.color) for picture in each.pictures)

@@ -15,6 +15,7 @@ from tests.support.frames import (
 from tests.support.scenes import cornell_box, edited, still_life
 
 SIZE = (48, 48)
+LUMINANCE = (0.2126, 0.7152, 0.0722)
 SCENES = {"cornell": cornell_box, "many lights": many_lights, "hdri": still_life}
 
 
@@ -46,7 +47,7 @@ def test_reuse_from_a_moving_camera_keeps_the_brightness():
 def _error_of_a_frame(look, assets, truth):
     renderer = started(edited(unhurried(unfiltered(look), settle_frames=100), quality={"final_taa": False}), assets)
     pictures = [next_frame(renderer) for _ in range(10)]
-    return np.mean(np.square(np.array(pictures[6:]) - truth).mean(axis=3) / (np.square(truth).mean(axis=2) + 0.01))
+    return np.mean(np.square((np.array(pictures[6:]) - truth) @ LUMINANCE) / (np.square(truth @ LUMINANCE) + 0.01))
 
 
 @pytest.mark.parametrize(

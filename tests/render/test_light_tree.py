@@ -13,14 +13,15 @@ def scattered_lights(count):
 @pytest.mark.parametrize("normal", [(0, 1, 0), (0, 0, 0)])
 def test_lights_are_picked_with_the_chance_that_is_reported_and_none_in_view_is_missed(count, normal):
     from lookdevpt.render.arrays import Float, UInt32, Vector3f, uniform, upload
-    from lookdevpt.render.lights.tree import build_tree
+    from lookdevpt.render.lights.tree import Vantage, build_tree
 
     centres, radii, normals, power = scattered_lights(count)
-    tree, point, facing = build_tree(centres, radii, normals, power), (1, -2, 0.5), uniform(Vector3f, normal)
+    tree, point = build_tree(centres, radii, normals, power), (1, -2, 0.5)
+    vantage = Vantage(uniform(Vector3f, point), uniform(Vector3f, normal))
     draws = 100_000
-    picked, chance = tree.sample(uniform(Vector3f, point), facing, upload(Float, (np.arange(draws) + 0.5) / draws))
+    picked, chance = tree.sample(vantage, upload(Float, (np.arange(draws) + 0.5) / draws))
     picked, chance = picked.numpy(), chance.numpy()
-    expected = tree.chance(upload(UInt32, np.arange(count)), uniform(Vector3f, point), facing).numpy()[:count]
+    expected = tree.chance(upload(UInt32, np.arange(count)), vantage).numpy()[:count]
 
     np.testing.assert_allclose(np.bincount(picked[chance > 0], minlength=count) / draws, expected, atol=2 / draws)
     np.testing.assert_allclose(chance[chance > 0], expected[picked[chance > 0]], rtol=1e-4)
@@ -29,11 +30,13 @@ def test_lights_are_picked_with_the_chance_that_is_reported_and_none_in_view_is_
 
 def test_near_lights_are_favoured():
     from lookdevpt.render.arrays import UInt32, Vector3f, uniform, upload
-    from lookdevpt.render.lights.tree import build_tree
+    from lookdevpt.render.lights.tree import Vantage, build_tree
 
     centres, radii, normals, power = scattered_lights(1000)
     tree, point = build_tree(centres, radii, normals, power), centres[0] + 0.3 * normals[0]
-    chance = tree.chance(upload(UInt32, np.arange(1000)), uniform(Vector3f, point.tolist()), uniform(Vector3f, 0))
+    chance = tree.chance(
+        upload(UInt32, np.arange(1000)), Vantage(uniform(Vector3f, point.tolist()), uniform(Vector3f, 0))
+    )
     offsets = centres - point
     light = power * np.abs((offsets * normals).sum(axis=1)) / np.linalg.norm(offsets, axis=1) ** 3
 

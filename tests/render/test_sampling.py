@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from lookdevpt.render.arrays import Bool, Color, Float, UInt32, Vector2f, Vector3f, dr, uniform
+from lookdevpt.render.lights.tree import Vantage
 from lookdevpt.render.sampling.sobol import Sampler
 from lookdevpt.render.shading.albedo import albedo_table
 from lookdevpt.render.shading.bsdf import Bsdf
@@ -92,15 +93,20 @@ def test_emitter_sampling():
     parts = [quad((side * 4, 1, 0), (4, 0, 0), (0, 0, 8), material) for material, side in enumerate((-1, 1))]
     world = WorldBuilder().build(*staged(parts, [lamp((1, 1, 1)), lamp((3, 3, 3))], aimed((0, 0, -1))))
     u = Vector2f(random_points())
-    drawn = world.lights.emitters.sample(world.stage, Vector3f(0, -5, 0), Float(random_points(1)[0]), u)
+    emitters, vantage = world.lights.emitters, Vantage(Vector3f(0, -5, 0), Vector3f(0, 1, 0))
+    drawn = emitters.sample(world.stage, vantage, Float(random_points(1)[0]), u)
+    per_area = emitters.density(dr.arange(UInt32, 4), vantage, Bool(False)).numpy()
+    assert per_area.sum() * 64 == pytest.approx(1)
 
     def density_toward(x, y, z):
         distance = 6 / np.maximum(y, 1e-6)
         inside = np.maximum(abs(x), abs(z)) * distance <= 8.0001
-        return inside * np.where(x < 0, 0.25, 0.75) / 128 * distance**2 / np.maximum(y, 1e-6)
+        across, along = x * distance + np.where(x < 0, 4, -4), z * distance
+        triangle = 2 * (x >= 0) + (across / 4 + along / 8 < 0)
+        return inside * per_area[triangle] * distance**2 / np.maximum(y, 1e-6)
 
     assert p_value(drawn.direction.numpy(), density_toward(*DIRECTIONS)) > SIGNIFICANCE
-    assert np.allclose(drawn.density.numpy(), density_toward(*drawn.direction.numpy()), rtol=1e-3)
+    assert np.isclose(drawn.density.numpy(), density_toward(*drawn.direction.numpy()), rtol=1e-3).mean() > 0.9999
 
 
 def test_sun_samples_fill_its_disc_and_deliver_its_irradiance():

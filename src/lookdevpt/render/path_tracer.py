@@ -15,6 +15,7 @@ from lookdevpt.render.grid import Grid
 from lookdevpt.render.lights.direct import sample_direct
 from lookdevpt.render.lights.ground import Caught
 from lookdevpt.render.lights.sample import power_heuristic
+from lookdevpt.render.lights.tree import Vantage
 from lookdevpt.render.sampling.sobol import Sampler
 from lookdevpt.render.shading.bsdf import Bsdf, Scattered, Split
 from lookdevpt.render.shading.surface import LayeredSurface, Surface, shade_hit
@@ -83,6 +84,7 @@ class _Source:
     density: Float  # of the direction that it chose
     occlusion: Float
     is_first: Bool
+    vantage: Vantage
     behind: Float  # how far back along the path it lies from the start of the current ray
 
 
@@ -135,6 +137,7 @@ def trace_incoming(
     """Follows a ray scattered at the first hit. The caller multiplies the result by the scattering weight.
 
     `first_light_samples` is how many samples of the sky and the emitters the caller's own estimate there is worth.
+    More than 1 means resampling, whose MIS takes emitters to be chosen by power.
     """
     stage, lights = world.stage, world.lights
     importance = dr.max(scattered.weight.total())
@@ -160,7 +163,9 @@ def trace_incoming(
             surface, travelled = shaded.surface, source.behind + hit.distance
             clarity = dr.exp(-_absorption_before(surface, path.absorption) * hit.distance) if stage.has_glass else 1.0
             cosine = dr.dot(surface.face_normal, ray.direction)
-            light_density = lights.emitters.density(hit.triangle, travelled, cosine, dr.max(shaded.emission) > 0)
+            find_density = partial(lights.emitters.density, hit.triangle, source.vantage, light_samples > 1)
+            per_area = only_where(dr.max(shaded.emission) > 0, find_density, Float(0))
+            light_density = ratio(per_area * dr.square(travelled), dr.abs(cosine))
             emitted = shaded.emission * clarity * power_heuristic(source.density, light_density * light_samples)
 
             bsdf = Bsdf.at(surface, -ray.direction, world.albedo)
@@ -172,13 +177,11 @@ def trace_incoming(
             hits = dr.select(may_reflect & ~onward.passes, light.hits + 1, light.hits)
             goes_on = dr.select(onward.passes, path.steps < hits + _MOST_PASSES, may_reflect)
             survival = _survival(dr.max(throughput) * importance, hits, depth)
-            same_source = _Source(source.density, source.occlusion, source.is_first, travelled)
+            new_source = _Source(onward.density, surface.occlusion, Bool(False), Vantage.of(surface), Float(0))
             following = _Path(
                 goes_on & (here.number(ROULETTE) < survival),
                 surface.ray(onward.direction),
-                dr.select(
-                    onward.passes, same_source, _Source(onward.density, surface.occlusion, Bool(False), Float(0))
-                ),
+                dr.select(onward.passes, replace(source, behind=travelled), new_source),
                 path.steps + 1,
                 _absorption_after(surface, onward.direction, path.absorption),
                 throughput / dr.maximum(survival, 1e-12),
@@ -206,10 +209,11 @@ def trace_incoming(
 
     hits = dr.select(scattered.passes, UInt32(0), UInt32(1))
     survival = _survival(importance, hits, depth)
+    density = dr.select(scattered.passes, _UNRIVALLED, scattered.density)
     first = _Path(
         active & (sampler.number(ROULETTE) < survival),
         start.ray(scattered.direction),
-        _Source(dr.select(scattered.passes, _UNRIVALLED, scattered.density), start.occlusion, Bool(True), Float(0)),
+        _Source(density, start.occlusion, Bool(True), Vantage.of(start), Float(0)),
         UInt32(1),
         _absorption_after(start, scattered.direction, Color(0)),
         Color(1),

@@ -9,6 +9,7 @@ from lookdevpt.render.lights.environment import Environment
 from lookdevpt.render.lights.lamps import Lamps
 from lookdevpt.render.lights.sample import LightSample, power_heuristic
 from lookdevpt.render.lights.sun import Sun
+from lookdevpt.render.lights.tree import Vantage
 from lookdevpt.render.sampling.sobol import Sampler
 from lookdevpt.render.shading.bsdf import Bsdf, Split
 from lookdevpt.render.shading.surface import Surface
@@ -55,14 +56,14 @@ def sample_direct(stage: Stage, lights: Lights, surface: Surface, bsdf: Bsdf, sa
 
     Choosing one kind by power would leave everything in the sun's shadow with a fraction of the sky's samples.
     """
-    u, origin = sampler.point(_LIGHT), surface.origin()
+    u = sampler.point(_LIGHT)
 
     def add_next_kind(kinds: UInt32, light: Split) -> tuple[UInt32, Split]:
         def is_next(kind: int) -> Bool:
             return (kinds & ((2 << kind) - 1)) == 1 << kind
 
         def emitter() -> LightSample:
-            return lights.emitters.sample(stage, origin, u.x, sampler.point(_PLACE))
+            return lights.emitters.sample(stage, Vantage.of(surface), u.x, sampler.point(_PLACE))
 
         sample = only_where(is_next(SUN), lambda: lights.sun.sample(u), LightSample.none())
         sample = only_where(is_next(ENVIRONMENT), lambda: lights.environment.sample(u), sample)

@@ -1,4 +1,4 @@
-"""Emissive triangles and the automatic rectangles, chosen in proportion to their power. Both faces emit."""
+"""Emissive triangles and the automatic rectangles, chosen through a light tree. Both faces emit."""
 
 from dataclasses import dataclass
 
@@ -23,7 +23,7 @@ from lookdevpt.render.arrays import (
     upload,
 )
 from lookdevpt.render.lights.sample import LightSample
-from lookdevpt.render.sampling.distribution import Distributions, build_distributions
+from lookdevpt.render.lights.tree import LightTree, Vantage, build_tree
 from lookdevpt.render.shading.surface import RELATIVE_OFFSET
 from lookdevpt.render.world.stage import Stage
 from lookdevpt.scene.model import Slot
@@ -40,20 +40,21 @@ class Spot:
     normal: Vector3f
     radiance: Color
     density: Float  # per area
+    density_by_power: Float  # a stand-in for MIS where the sample is shared, since it is the same from everywhere
     offset: Float
     seen_by_rays: Bool
 
 
 @dataclass
 class Emitters:
-    records: Float  # corner, two edges, radiance, density per area, whether textures vary it, ray offset, spare
+    records: Float  # corner, two edges, radiance, density by power, whether textures vary it, ray offset, 1 / area
     triangles: UInt32  # each emitter's triangle in the mesh
-    choice: Distributions
-    densities: Float  # per area, by mesh triangle
+    indices: UInt32  # each mesh triangle's emitter
+    tree: LightTree
     exist: Bool
 
-    def pick(self, stage: Stage, u_choice: Float, u_point: Vector2f) -> Spot:
-        index, _ = self.choice.sample(u_choice)
+    def pick(self, stage: Stage, vantage: Vantage, u_choice: Float, u_point: Vector2f) -> Spot:
+        index, chance = self.tree.sample(vantage, u_choice)
         barycentric = _uniform_barycentric(u_point)
         record = read_record(self.records, index, 16)
         corner, edge1, edge2, radiance = (Vector3f(record[i : i + 3]) for i in range(0, 12, 3))
@@ -69,13 +70,14 @@ class Emitters:
             corner + edge1 * barycentric.x + edge2 * barycentric.y,
             unit_cross(edge1, edge2)[0],
             only_where(record[13] != 0, varied, radiance),
+            chance * record[15],
             record[12],
             record[14],
             triangle != _NOT_IN_MESH,
         )
 
-    def sample(self, stage: Stage, origin: Vector3f, u_choice: Float, u_point: Vector2f) -> LightSample:
-        spot = self.pick(stage, u_choice, u_point)
+    def sample(self, stage: Stage, vantage: Vantage, u_choice: Float, u_point: Vector2f) -> LightSample:
+        spot, origin = self.pick(stage, vantage, u_choice, u_point), vantage.point
         distance = dr.norm(spot.position - origin)
         direction = ratio(spot.position - origin, distance)
         cosine = dr.abs(dr.dot(direction, spot.normal))
@@ -84,9 +86,12 @@ class Emitters:
         density = ratio(spot.density * dr.square(distance), cosine)
         return LightSample(direction, reach, spot.radiance, density, spot.seen_by_rays)
 
-    def density(self, triangle: UInt32, distance: Float, cosine: Float, active: Bool) -> Float:
-        """Per solid angle, with which `sample` picks a point that a ray found."""
-        return ratio(dr.gather(Float, self.densities, triangle, active) * dr.square(distance), dr.abs(cosine))
+    def density(self, triangle: UInt32, vantage: Vantage, by_power: Bool) -> Float:
+        """Per area, with which `pick` finds a point of this emissive triangle."""
+        index = dr.gather(UInt32, self.indices, triangle)
+        record = read_record(self.records, index, 16)
+        chosen = only_where(~by_power, lambda: self.tree.chance(index, vantage) * record[15], record[12])
+        return dr.select(self.exist, chosen, 0.0)
 
 
 def _uniform_barycentric(u: Vector2f) -> Vector2f:
@@ -108,24 +113,28 @@ def build_emitters(stage: Stage, emissive: EmissiveTriangles, mesh_triangles: in
     count = len(emissive.corners)
     corners = emissive.corners.astype(np.float64)
     edges = corners[:, 1:] - corners[:, :1]
-    area = 0.5 * np.linalg.norm(np.cross(edges[:, 0], edges[:, 1]), axis=1)
+    normals = np.cross(edges[:, 0], edges[:, 1])
+    area = 0.5 * np.linalg.norm(normals, axis=1)
+    per_area = np.divide(1.0, area, out=np.zeros(count), where=area > 1e-37)
     power = area * (emissive.radiance @ LUMINANCE_WEIGHTS)
     if emissive.varies.any():
         power[emissive.varies] *= _mean_texture_brightness(stage, emissive.triangles[emissive.varies])
-    choice, chances = build_distributions(power[None] if count else np.ones((1, 1)))
-    density = np.divide(chances[0, :count], area, out=np.zeros(count), where=area > 0)
+    density = power / max(power.sum(), 1e-300) * per_area
+    centres = corners.mean(axis=1)
+    radii = np.linalg.norm(corners - centres[:, None], axis=2).max(axis=1)
+    tree = build_tree(centres, radii, normals * (0.5 * per_area[:, None]), power)
 
     records = np.zeros((max(count, 1), 16), np.float32)
     offset = np.abs(corners).max(axis=(1, 2)) * RELATIVE_OFFSET
-    columns = [corners[:, 0], edges.reshape(-1, 6), emissive.radiance, density, emissive.varies, offset]
-    records[:count, :15] = np.column_stack(columns)
+    columns = [corners[:, 0], edges.reshape(-1, 6), emissive.radiance, density, emissive.varies, offset, per_area]
+    records[:count] = np.column_stack(columns)
     triangles = np.full(len(records), _NOT_IN_MESH, np.uint32)
     triangles[:count] = emissive.triangles.astype(np.uint32)
     in_mesh = emissive.triangles >= 0
-    densities = np.zeros(mesh_triangles, np.float32)
-    densities[emissive.triangles[in_mesh]] = density[in_mesh]
+    indices = np.zeros(mesh_triangles, np.uint32)
+    indices[emissive.triangles[in_mesh]] = np.flatnonzero(in_mesh)
     exist = uniform(Bool, bool(power.any()))
-    return Emitters(upload(Float, records), upload(UInt32, triangles), choice, upload(Float, densities), exist)
+    return Emitters(upload(Float, records), upload(UInt32, triangles), upload(UInt32, indices), tree, exist)
 
 
 def _mean_texture_brightness(stage: Stage, triangles: NDArray[np.integer]) -> NDArray[np.float32]:

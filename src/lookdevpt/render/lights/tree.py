@@ -10,8 +10,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lookdevpt.render.arrays import Float, UInt32, Vector3f, dr, ratio, read_record, uniform, upload
+from lookdevpt.render.shading.surface import Surface
 
 Array = NDArray[np.floating]
+
+
+@dataclass
+class Vantage:
+    """Where light is wanted."""
+
+    point: Vector3f
+    normal: Vector3f  # zero if light from behind counts too
+
+    @staticmethod
+    def of(surface: Surface) -> "Vantage":
+        return Vantage(surface.origin(), dr.select(surface.transmits(), 0.0, surface.face_normal))
 
 
 @dataclass
@@ -21,11 +34,11 @@ class LightTree:
     emitters: UInt32  # of each leaf
     leaves: UInt32  # of each emitter
 
-    def sample(self, point: Vector3f, normal: Vector3f, u: Float) -> tuple[UInt32, Float]:
-        """An emitter, and its chance, which is 0 if none can light the point. A zero `normal` faces every way."""
+    def sample(self, vantage: Vantage, u: Float) -> tuple[UInt32, Float]:
+        """An emitter, and its chance, which is 0 if none can light the point."""
 
         def descend(level: UInt32, first: UInt32, leaf: UInt32, u: Float, chance: Float) -> tuple:
-            shares = self._shares(first, point, normal)
+            shares = self._shares(first, vantage)
             child, below, share, running = UInt32(0), Float(0), shares[0], shares[0]
             for index in (1, 2, 3):
                 taken = (u >= running) & (shares[index] > 0)
@@ -38,12 +51,12 @@ class LightTree:
         _, _, leaf, _, chance = dr.while_loop(start, lambda level, *_: level < self.levels, descend, mode="symbolic")
         return dr.gather(UInt32, self.emitters, leaf), chance
 
-    def chance(self, emitter: UInt32, point: Vector3f, normal: Vector3f) -> Float:
+    def chance(self, emitter: UInt32, vantage: Vantage) -> Float:
         """With which `sample` picks this emitter."""
         leaf = dr.gather(UInt32, self.leaves, emitter)
 
         def descend(level: UInt32, first: UInt32, chance: Float) -> tuple:
-            a, b, c, d = self._shares(first, point, normal)
+            a, b, c, d = self._shares(first, vantage)
             child = (leaf >> (2 * (self.levels - 1 - level))) & 3
             share = dr.select(child < 2, dr.select(child == 0, a, b), dr.select(child == 2, c, d))
             return level + 1, 4 * (first + child + 1), chance * share
@@ -51,7 +64,8 @@ class LightTree:
         start = UInt32(0), UInt32(0), Float(1)
         return dr.while_loop(start, lambda level, *_: level < self.levels, descend, mode="symbolic")[2]
 
-    def _shares(self, first: UInt32, point: Vector3f, normal: Vector3f) -> list[Float]:
+    def _shares(self, first: UInt32, vantage: Vantage) -> list[Float]:
+        point, normal = vantage.point, vantage.normal
         all_round, weights = Float(dr.squared_norm(normal) == 0), []
         for child in range(4):
             record = read_record(self.nodes, first + child, 8)
@@ -66,8 +80,10 @@ class LightTree:
 
 
 def build_tree(centres: Array, radii: Array, normals: Array, power: Array) -> LightTree:
-    """From each emitter's bounding sphere, unit normal (zero if it has none) and power. At least one is needed."""
+    """From each emitter's bounding sphere, unit normal and power."""
     count = len(power)
+    if count == 0:
+        return build_tree(np.zeros((1, 3)), np.zeros(1), np.zeros((1, 3)), np.zeros(1))
     levels = max(1, -(-(count - 1).bit_length() // 2))
     # Spare leaves are dark copies, spread evenly so that they unbalance no split.
     emitters = np.arange(4**levels) * count // 4**levels

@@ -10,14 +10,15 @@ from lookdevpt.render.arrays import Bool, Color, Float, UInt32, Vector2f, Vector
 from lookdevpt.render.frame.buffers import Guide
 from lookdevpt.render.grid import Grid
 from lookdevpt.render.kernel import kernel
+from lookdevpt.render.lights.tree import Vantage
 from lookdevpt.render.restir.reservoir import EMITTER, LAMP, NO_RIVAL, SKY, Candidates, LightPoint, Receiver
 from lookdevpt.render.sampling.sobol import Sampler
 from lookdevpt.render.world.world import World
 
 LIGHT_SAMPLES = 8.0  # what a reservoir counts for in MIS against one scattered ray
 
-# For each of candidateSamples. The environment's own sampling is already close to the target; power alone is not.
-_EMITTER_CANDIDATES = 8
+# For each of candidateSamples. The environment's own sampling is closest to the target.
+_EMITTER_CANDIDATES = 2
 _SKY_CANDIDATES = 1
 _LAMP_CANDIDATES = 2
 _PLACE, _POINT, _KEEP, _SHADOW, _KIND, _LAMP_KIND = range(6)  # sampler decisions
@@ -39,8 +40,10 @@ def light_candidates(
 
     def from_emitters(sampler: Sampler) -> tuple[LightPoint, Float]:
         u = sampler.point(_PLACE)
-        spot = lights.emitters.pick(world.stage, u.x, Vector2f(u.y, sampler.number(_POINT)))
-        density = dr.select(spot.seen_by_rays, spot.density * LIGHT_SAMPLES, NO_RIVAL)
+        spot = lights.emitters.pick(
+            world.stage, Vantage.of(receiver.guide.surface), u.x, Vector2f(u.y, sampler.number(_POINT))
+        )
+        density = dr.select(spot.seen_by_rays, spot.density_by_power * LIGHT_SAMPLES, NO_RIVAL)
         return LightPoint(UInt32(EMITTER), spot.position, spot.normal, spot.radiance, density), spot.density
 
     def from_lamps(sampler: Sampler) -> tuple[LightPoint, Float]:

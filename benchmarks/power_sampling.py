@@ -1,0 +1,37 @@
+"""The baseline that ReSTIR DI is measured against: emitters chosen in proportion to their power, with no light tree."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from unittest.mock import patch
+
+import numpy as np
+
+from lookdevpt.render.arrays import Float, UInt32, dr, upload
+from lookdevpt.render.lights.tree import Array, Vantage
+from lookdevpt.render.sampling.distribution import Distributions, build_distributions
+
+
+@dataclass
+class _ByPower:
+    choice: Distributions
+    chances: Float
+
+    def sample(self, vantage: Vantage, u: Float) -> tuple[UInt32, Float]:
+        emitter, _ = self.choice.sample(u)
+        return emitter, self.chance(emitter, vantage)
+
+    def chance(self, emitter: UInt32, vantage: Vantage) -> Float:
+        return dr.gather(Float, self.chances, emitter)
+
+
+@contextmanager
+def emitters_chosen_by_power() -> Iterator[None]:
+    """For the worlds that are built inside it."""
+
+    def build(centres: Array, radii: Array, normals: Array, power: Array) -> _ByPower:
+        choice, chances = build_distributions(power[None] if len(power) else np.ones((1, 1)))
+        return _ByPower(choice, upload(Float, chances))
+
+    with patch("lookdevpt.render.lights.emitters.build_tree", build):
+        yield
