@@ -1,4 +1,4 @@
-"""Every texture of a scene, with its mip levels, in one buffer of RGBA8 texels that kernels filter themselves."""
+"""Every texture of a scene, with its mip levels, in a buffer of RGBA8 texels that kernels filter themselves."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -11,7 +11,9 @@ from lookdevpt.errors import LookDevError
 from lookdevpt.render.arrays import Bool, Float, Int32, UInt32, Vector2f, Vector4f, dr, read_record, uniform, upload
 from lookdevpt.scene.model import Image, Texture, Wrap
 
-MAX_TEXELS = 2**31 - 1  # gather indices are signed on the CPU
+BANK_TEXELS = 2**31 - 1  # gather indices are signed on the CPU, so more texels than this need another buffer
+KEPT_BANK_TEXELS = 2**28  # a bank this large outlives a change of some textures: filling it takes too long
+MAX_LEVELS = 2**20
 
 # A texture handle is one word; 0 is an empty slot. Bits 0-19 are its first row in the level table.
 _TOP_LEVEL, _WRAP_U, _WRAP_V, _CHANNEL, _NEAREST = 20, 24, 26, 28, 30
@@ -36,7 +38,8 @@ def _as_srgb(image: Image) -> NDArray[np.uint8]:
     """Colour slots are always decoded from sRGB, so a linear image is encoded on its way in."""
     linear = np.arange(256) / 255
     curve = np.where(linear <= 0.0031308, 12.92 * linear, 1.055 * linear ** (1 / 2.4) - 0.055)
-    return np.dstack([np.rint(255 * curve).astype(np.uint8)[image.pixels[..., :3]], image.pixels[..., 3]])
+    pixels = image.pixels
+    return np.dstack([np.rint(255 * curve).astype(np.uint8)[pixels[..., :3]], pixels[..., 3]])
 
 
 def _unpack(texel: UInt32, srgb: bool) -> Vector4f:
@@ -82,8 +85,8 @@ def same_texels(a: UInt32, b: UInt32) -> Bool:
 class Atlas:
     """A `footprint` below is the base-2 logarithm of a lookup's width in UV units."""
 
-    texels: UInt32
-    levels: UInt32  # records of (first texel, width, height, unused)
+    banks: list[UInt32]
+    levels: UInt32  # records of (first texel, width, height, bank)
 
     def trilinear(self, handle: UInt32, uv: Vector2f, footprint: Float, srgb: bool) -> Vector4f:
         level, top = self._level(handle, footprint)
@@ -107,7 +110,7 @@ class Atlas:
         return dr.fmin(dr.fmax(Float(top) + footprint, 0.0), Float(top)), top
 
     def _taps(self, handle: UInt32, uv: Vector2f, srgb: bool, level: UInt32, dither: Vector2f | None) -> Vector4f:
-        first, width, height, _ = (Int32(word) for word in read_record(self.levels, (handle & 0xFFFFF) + level, 4))
+        first, width, height, bank = (Int32(word) for word in read_record(self.levels, (handle & 0xFFFFF) + level, 4))
         mode_u, mode_v = (handle >> _WRAP_U) & 3, (handle >> _WRAP_V) & 3
         position = Vector2f(_wrap(uv.x, mode_u) * Float(width), _wrap(uv.y, mode_v) * Float(height)) - 0.5
         nearest = (((handle >> _NEAREST) & 1) == 1) & (level == 0)
@@ -115,7 +118,10 @@ class Atlas:
 
         def fetch(x: Int32, y: Int32) -> Vector4f:
             index = first + _wrap_texel(y, height, mode_v) * width + _wrap_texel(x, width, mode_u)
-            return _unpack(dr.gather(UInt32, self.texels, UInt32(index)), srgb)
+            texel = UInt32(0)
+            for number, texels in enumerate(self.banks):
+                texel |= dr.gather(UInt32, texels, UInt32(index), len(self.banks) == 1 or bank == number)
+            return _unpack(texel, srgb)
 
         corner = dr.floor(position if dither is None else position + dither)
         x, y = Int32(corner.x), Int32(corner.y)
@@ -126,38 +132,69 @@ class Atlas:
         return dr.lerp(upper, lower, blend.y)
 
 
-class TextureSet:
-    """An atlas of the given images, and the handles into it."""
+class Bank:
+    """One buffer of images. It starts with a white texel."""
 
     def __init__(self, images: Iterable[Encoded]) -> None:
-        self._first_level: dict[Encoded, int] = {}
-        levels = [(0, 1, 1, 0)]  # row 0 is a white texel, so that an empty slot reads 1
+        self.levels: dict[Encoded, list[tuple[int, int, int]]] = {}  # first texel, width and height
         total = 1
         for encoded in images:
-            self._first_level[encoded] = len(levels)
+            self.levels[encoded] = []
             for width, height in _level_sizes(encoded.image):
-                levels.append((total, width, height, 0))
+                self.levels[encoded].append((total, width, height))
                 total += width * height
-        if total > MAX_TEXELS:
-            raise LookDevError(f"The textures and their mip levels hold {total:,} texels; the limit is {MAX_TEXELS:,}.")
-
-        texels = dr.full(UInt32, 0xFFFFFFFF, max(total, 2))
-        dr.make_opaque(texels)
-        for encoded, row in self._first_level.items():
+        # Left unwritten, so that it takes memory only as fast as the images give theirs up.
+        self.texels = dr.empty(UInt32, max(total, 2))
+        self._write(upload(UInt32, [0xFFFFFFFF]), 0, 1)
+        for encoded, levels in self.levels.items():
             pixels = _as_srgb(encoded.image) if encoded.srgb and encoded.image.linear else encoded.image.pixels
             level = upload(UInt32, np.ascontiguousarray(pixels).view(np.uint32))
-            sizes = _level_sizes(encoded.image)
-            for number, (width, height) in enumerate(sizes):
+            encoded.image.release()
+            for number, (first, width, height) in enumerate(levels):
                 if number:
-                    level = _halve(level, sizes[number - 1], (width, height), encoded.srgb)
-                lane = dr.arange(UInt32, dr.width(level))
-                first, count = uniform(UInt32, levels[row + number][0]), uniform(UInt32, width * height)
-                dr.scatter(texels, level, first + lane, lane < count)
-                dr.eval(texels, level)
-        self.atlas = Atlas(texels, upload(UInt32, levels))
+                    level = _halve(level, levels[number - 1][1:], (width, height), encoded.srgb)
+                self._write(level, first, width * height)
 
-    def holds_exactly(self, images: Iterable[Encoded]) -> bool:
-        return set(images) == self._first_level.keys()
+    def _write(self, level: UInt32, first: int, count: int) -> None:
+        lane = dr.arange(UInt32, dr.width(level))
+        dr.scatter(self.texels, level, uniform(UInt32, first) + lane, lane < uniform(UInt32, count))
+        dr.eval(self.texels, level)
+
+
+class TextureSet:
+    """An atlas of the given images, and the handles into it. It shares the `kept` banks of an earlier set."""
+
+    def __init__(self, images: Iterable[Encoded], kept: Iterable[Bank] = ()) -> None:
+        self._banks = list(kept)
+        groups: list[list[Encoded]] = [] if self._banks else [[]]
+        room = 0 if self._banks else BANK_TEXELS - 1
+        for encoded in images:
+            if not any(encoded in bank.levels for bank in self._banks):
+                if _texel_count(encoded) > room:
+                    groups.append([])
+                    room = BANK_TEXELS - 1
+                groups[-1].append(encoded)
+                room -= _texel_count(encoded)
+        self._banks += map(Bank, groups)
+
+        self._first_level: dict[Encoded, int] = {}
+        rows = [(0, 1, 1, 0)]  # row 0 is the white texel, so that an empty slot reads 1
+        for number, bank in enumerate(self._banks):
+            for encoded, levels in bank.levels.items():
+                self._first_level[encoded] = len(rows)
+                rows += [(*level, number) for level in levels]
+        if len(rows) > MAX_LEVELS:
+            raise LookDevError(f"The textures have {len(rows):,} mip levels in all; the limit is {MAX_LEVELS:,}.")
+        self.atlas = Atlas([bank.texels for bank in self._banks], upload(UInt32, rows))
+
+    def worth_keeping(self, images: Iterable[Encoded]) -> list[Bank]:
+        """The large banks that are still mostly of use to these images."""
+        images = set(images)
+        return [
+            bank
+            for bank in self._banks
+            if sum(map(_texel_count, images & bank.levels.keys())) >= max(KEPT_BANK_TEXELS, dr.width(bank.texels) / 2)
+        ]
 
     def handle(self, texture: Texture, srgb: bool) -> int:
         return (
@@ -171,8 +208,12 @@ class TextureSet:
 
 
 def _level_sizes(image: Image) -> list[tuple[int, int]]:
-    height, width = image.pixels.shape[:2]
+    width, height = image.width, image.height
     return [(max(width >> n, 1), max(height >> n, 1)) for n in range(min(max(width, height).bit_length(), 16))]
+
+
+def _texel_count(encoded: Encoded) -> int:
+    return sum(width * height for width, height in _level_sizes(encoded.image))
 
 
 def _halve(source: UInt32, source_size: tuple[int, int], size: tuple[int, int], srgb: bool) -> UInt32:

@@ -25,7 +25,7 @@ from lookdevpt.render.lights.sun import build_sun
 from lookdevpt.render.shading.albedo import AlbedoTable, albedo_table
 from lookdevpt.render.world.materials import build_material_table, emission_of, images_of, is_cutout
 from lookdevpt.render.world.stage import Stage, build_shapes
-from lookdevpt.render.world.textures import TextureSet
+from lookdevpt.render.world.textures import Encoded, TextureSet
 from lookdevpt.scene.model import Assets, Geometry, Slot, Vec3
 
 T = TypeVar("T")
@@ -61,7 +61,7 @@ class WorldBuilder:
         pairs = enumerate(look.materials)
         bindings = self._keep("bindings", materials_key, lambda: [bind_textures(m, i, assets) for i, m in pairs])
         images = images_of(bindings)
-        textures = self._keep("textures", frozenset(images), lambda: TextureSet(images))
+        textures = self._textures(images)
         intensity = lighting.emissive_intensity * lighting.emissive_triangle_lights
         table = self._keep(
             "materials",
@@ -91,6 +91,12 @@ class WorldBuilder:
         )
         ground = build_ground(lighting.shadow_catcher, geometry.bounds, radius)
         return World(stage, lights, albedo_table(table.features), ground)
+
+    def _textures(self, images: list[Encoded]) -> TextureSet:
+        key, kept = frozenset(images), []
+        if "textures" in self._parts and self._parts["textures"][0] != key:
+            kept = self._parts["textures"][1].worth_keeping(key)
+        return self._keep("textures", key, lambda: TextureSet(images, kept))
 
     def _environment(self, look: Look, assets: Assets) -> Environment:
         lighting, file = look.lighting, assets.environment

@@ -62,6 +62,17 @@ def is_grey(samples: Pixels) -> bool:
     return bool(np.ptp(samples[:, :3], axis=1).mean() < 6)
 
 
+def lacks_blue(samples: Pixels) -> bool:
+    return bool(samples[:, 2].max() < 8)
+
+
+def holds_normals(samples: Pixels) -> bool:
+    """As opposed to heights, for which some files use the colour map."""
+    vectors = samples[:, :3] / 127.5 - 1
+    faces_out = np.median(vectors[:, 2]) > 0.5 and abs(np.median(np.linalg.norm(vectors, axis=1)) - 1) < 0.25
+    return not is_grey(samples) and (lacks_blue(samples) or bool(faces_out))
+
+
 def has_alpha(samples: Pixels) -> bool:
     return bool(samples[:, 3].min() < 250 and samples[:, 3].max() > 0)
 

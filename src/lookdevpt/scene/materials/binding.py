@@ -117,15 +117,13 @@ class _Binder:
         return Texture(image, channel, entry.wrap_u, entry.wrap_v, entry.nearest, entry.uv_set, transform)
 
     def _whole_normals(self, image: Image) -> Image:
-        return image if self._oven.sample(image)[:, 2].max() > 8 else self._oven.bake(with_normal_z, image)
+        return self._oven.bake(with_normal_z, image) if baking.lacks_blue(self._oven.sample(image)) else image
 
     def _bind_bump(self, bump: Texture) -> None:
-        samples = self._oven.sample(bump.image)
-        red, green, _, _ = samples.mean(axis=0)
-        holds_normals = not baking.is_grey(samples) and max(abs(red - 128), abs(green - 128)) < 48
-        image = (
-            self._whole_normals(bump.image) if holds_normals else self._oven.bake(baking.normals_of_heights, bump.image)
-        )
+        if baking.holds_normals(self._oven.sample(bump.image)):
+            image = self._whole_normals(bump.image)
+        else:
+            image = self._oven.bake(baking.normals_of_heights, bump.image)
         self._textures[Slot.NORMAL] = replace(bump, image=image)
 
     def _bind_specular(self, specular: Texture) -> None:

@@ -9,7 +9,6 @@ from lookdevpt.errors import LookDevError
 from lookdevpt.scene.reading import quoted
 
 BUDGET_VARIABLE = "LOOKDEVPT_TEXTURE_MEMORY_MB"
-MAX_BUDGET = 12 * 2**30  # the renderer numbers texels with 32 bits
 
 _BYTES_A_PIXEL = 4 * 4 / 3  # RGBA, and the mip levels
 
@@ -27,9 +26,9 @@ def texture_budget() -> int:
     if given := os.environ.get(BUDGET_VARIABLE, "").strip():
         if not (given.isdecimal() and len(given) < 10 and int(given) > 0):
             raise LookDevError(f"{BUDGET_VARIABLE} is {quoted(given)}, but must be a whole number of megabytes from 1.")
-        return min(int(given) * 2**20, MAX_BUDGET)
+        return int(given) * 2**20
     memory = psutil.virtual_memory().total
-    return min(memory // 2, (_device_memory or memory) // 2, MAX_BUDGET)
+    return min(memory, _device_memory or memory) // 2
 
 
 def memory_of(sizes: Sequence[tuple[int, int]], longest_side: int | None = None) -> int:
