@@ -34,7 +34,7 @@ def stuck():
 
 def test_a_long_wait_holds_up_neither_reads_nor_edits_nor_the_viewport(stuck):
     engine, renderer = stuck
-    revision = call(engine, "set_material", index=0, roughness=0) and engine.snapshot.revision
+    revision = call(engine, "set_material", index=0, roughness=0.2) and engine.snapshot.revision
     capture = engine.submit("capture_viewport", {"samples": 40, "timeoutSeconds": 600})
     eventually(lambda: capture.progress == "Rendering: 2 of 40 samples")
     assert capture.fraction == 2 / 40
@@ -47,7 +47,7 @@ def test_a_long_wait_holds_up_neither_reads_nor_edits_nor_the_viewport(stuck):
 
     renderer.limit = 256
     reply = capture.result(60)
-    assert reply.captures[0].pixels[0, 0, :3].tolist() == [0, 0, 40]
+    assert reply.captures[0].pixels[0, 0, :3].tolist() == [51, 0, 40]
     assert [reply.data[key] for key in ("samples", "revision", "reached")] == [40, revision, True]
     assert "edited since" in reply.message
 
