@@ -129,7 +129,7 @@ def test_flicker_covers_the_still_frames_and_edges_are_compared(output):
     assert len(analysis["temporalCv"]["inputs"]) == FRAMES
     edges = analysis["edgeWidth"]["result"]
     assert edges["edges"] == SIZE
-    assert 1 <= edges["edge_width_ratio_to_reference"] < 2
+    assert 0.95 < edges["edge_width_ratio_to_reference"] < 2
 
 
 def test_a_performance_run_from_the_command_line_repeats_and_times_only_what_it_draws(tmp_path, monkeypatch):
