@@ -1,14 +1,18 @@
 """The scene as the Look shows it: with its edited materials, variants, camera and lights in place of the file's."""
 
+import math
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
+from typing import Any, cast
 
 from lookdevpt.actions.files import Files, with_override_images
 from lookdevpt.actions.workspace import Workspace
 from lookdevpt.look.binding import bind_textures
+from lookdevpt.look.lights import Light
 from lookdevpt.look.look import Look
 from lookdevpt.look.materials import Material
+from lookdevpt.look.wording import listed, quoted
 from lookdevpt.scene.materials.baking import remapped
 from lookdevpt.scene.model import (
     AnySlot,
@@ -18,6 +22,7 @@ from lookdevpt.scene.model import (
     Scene,
     Slot,
     SourceCamera,
+    SourceLight,
     SourceMaterial,
     SourceVariant,
     Vec4,
@@ -49,6 +54,11 @@ def edited_scene(workspace: Workspace, files: Files, notes: list[str]) -> Scene:
         notes.append("Normal maps are turned to glTF's convention, so view the file with normalMapYFlip true.")
     if scene.meters_per_unit != 1:
         notes.append(f"The scene keeps its units of {scene.meters_per_unit:g} m, which other programs take for metres.")
+    lit = [light for light in look.lights if light.enabled]
+    if rectangles := [quoted(light.name) for light in lit if light.kind == "rectangle"]:
+        notes.append(f"glTF has no rectangle lights, so these are left out: {listed(rectangles)}.")
+    if sized := [quoted(light.name) for light in lit if light.kind in ("point", "spot") and light.radius]:
+        notes.append(f"glTF's lights have no radius, so these cast sharp shadows: {listed(sized)}.")
     view = look.camera
     camera = SourceCamera(_CAMERA_NAME, view.position, view.yaw, view.pitch, view.roll, view.fov_degrees)
     return replace(
@@ -56,7 +66,14 @@ def edited_scene(workspace: Workspace, files: Files, notes: list[str]) -> Scene:
         materials=tuple(materials),
         variants=tuple(SourceVariant(name, each) for name, each in replacements.items()),
         cameras=(camera, *(each for each in scene.cameras if each.name != _CAMERA_NAME)),
+        lights=tuple(_as_source_light(light) for light in lit if light.kind != "rectangle"),
     )
+
+
+def _as_source_light(light: Light) -> SourceLight:
+    outer = math.radians(light.spot_degrees) / 2
+    placed = light.position, light.direction, light.color, light.intensity, light.range
+    return SourceLight(light.name, cast(Any, light.kind), *placed, outer * (1 - light.spot_blend), outer)
 
 
 def _as_source(look: Look, material: Material, index: int, assets: Assets, remap: _Remap) -> SourceMaterial:

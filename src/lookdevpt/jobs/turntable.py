@@ -4,6 +4,7 @@ import math
 
 from lookdevpt.jobs.spec import JobSpec
 from lookdevpt.look.camera import combined
+from lookdevpt.look.lights import Light
 from lookdevpt.look.look import Look
 from lookdevpt.scene.model import Vec3
 
@@ -30,10 +31,16 @@ def _with_lights_turned(look: Look, pivot: Vec3, angle: float) -> Look:
         environment_rotation=math.remainder(look.lighting.environment_rotation - angle, math.tau),
     )
     lights = tuple(
-        light.changed(position=_orbited(light.position, pivot, angle), direction=_turned(light.direction, angle))
+        light.changed(position=_orbited(light.position, pivot, angle), direction=_turned(_headed(light), angle))
         for light in look.lights
     )
     return look.changed(lighting=lighting, lights=lights)
+
+
+def _headed(light: Light) -> Vec3:
+    """A rectangle's sides follow its heading. One that faces straight up or down has none, so it is tipped a hair."""
+    x, y, z = light.direction
+    return (x, y, z) if math.hypot(x, z) > 1e-6 * abs(y) else (0.0, y, 1e-5 * abs(y))
 
 
 def _turned(vector: Vec3, angle: float) -> Vec3:
