@@ -29,7 +29,9 @@ def test_slices_make_the_same_frames_as_one_run(command, tmp_path):
     assert main([*command, "--turntable", "3", "-o", "sliced/a_##.png", "--frames", "2-3"]) == 0
     assert sorted(file.name for file in (tmp_path / "sliced").iterdir()) == ["a_02.png", "a_03.png"]
     assert main([*command, "--turntable", "3", "-o", "sliced/a_##.png", "--frames", "1"]) == 0
-    whole, sliced = ({file.name: file.read_bytes() for file in (tmp_path / name).iterdir()} for name in ("whole", "sliced"))
+    whole, sliced = (
+        {file.name: file.read_bytes() for file in (tmp_path / name).iterdir()} for name in ("whole", "sliced")
+    )
     assert whole == sliced
 
 

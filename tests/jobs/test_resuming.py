@@ -106,7 +106,9 @@ def test_frames_of_another_look_or_program_are_rendered_again(workspace, tmp_pat
     assert frames_rendered(workspace.edited(edited(workspace.look, color={"exposure": 1.0}))) == [1, 2, 3]
 
 
-@pytest.mark.parametrize("damage", [lambda data: b"", lambda data: data[:-40], lambda data: data[:999] + b"?" + data[1000:]])
+@pytest.mark.parametrize(
+    "damage", [lambda data: b"", lambda data: data[:-40], lambda data: data[:999] + b"?" + data[1000:]]
+)
 def test_a_damaged_checkpoint_is_named_and_not_used(workspace, tmp_path, damage):
     file = Path(interrupted(workspace, tmp_path / "a.exr", samples=12).resume_folder, "0001.npz")
     file.write_bytes(damage(file.read_bytes()))
