@@ -24,8 +24,9 @@ async def test_a_whole_conversation(engine, server, counters, transport, mode, v
         assert client.protocol_version == version
         await browse(client, prefix)
         await validate_mutate_read_back(client, engine)
-        await capture(client, structured=not over_stdio)
+        # Not last: the SDK's client raises if the cancelled call's answer arrives while it is closing.
         await cancel_while_waiting(client, engine, progress=over_stdio or version == MODERN)
+        await capture(client, structured=not over_stdio)
         if version == MODERN:
             await subscribe(client, counters)
 
