@@ -51,7 +51,9 @@ class InspectedRenderer(Renderer):
     def counters(self) -> dict[str, float]:
         """Of the last frame, by their names in frames.csv."""
         job, frame, _ = self._last_frame()
-        sums = dict(count_rendered(frame.traced, job.viewpoint, frame.past, job.grid)) if frame.traced else {}
+        if frame.traced is None or frame.past is None:
+            return {}
+        sums = count_rendered(frame.traced, job.viewpoint, frame.past, job.grid)
         counted = {name: float(value[0]) for name, value in sums.items()}
         if job.passes.taa and not job.work.at_rest:
             output = whole(job.output_size)
@@ -62,7 +64,7 @@ class InspectedRenderer(Renderer):
     def aovs(self) -> dict[str, NDArray[np.float32]]:
         """Of the last frame, by role. Confidence needs the internal denoiser, and the previous identity a frame."""
         job, frame, _ = self._last_frame()
-        if frame.traced is None:
+        if frame.traced is None or frame.past is None:
             return {}
         grid = job.grid
         planes = dict(aovs.unpack_frame(frame.traced, job.viewpoint, frame.past, grid))
