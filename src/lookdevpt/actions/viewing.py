@@ -5,6 +5,7 @@ from lookdevpt.actions.lighting import note_missing_map
 from lookdevpt.look.debug_views import DEBUG_VIEWS
 from lookdevpt.look.history import Change
 from lookdevpt.look.lighting import Lighting
+from lookdevpt.look.ocio import resolve_view, views
 from lookdevpt.look.viewing import DISPLAY_PRESETS, ColorManagement, Display, View
 
 _FOCUS = ("selectedMaterial", "focusMode")
@@ -44,7 +45,15 @@ def set_material_view(call: Call) -> str:
     ColorManagement.settable(),
 )
 def set_color_management(call: Call) -> str:
+    if "ocioDisplay" in call.given:  # another display has other views
+        call.given.setdefault("ocioView", "")
     call.update("color")
+    color = call.look.color
+    if color.tone_mapper == "ocio" or call.given.get("ocioDisplay") or call.given.get("ocioView"):
+        display, view = resolve_view(color.ocio_display, color.ocio_view)
+        call.data |= {"ocio": {"display": display, "view": view, "views": views()}}
+        if color.tone_mapper != "ocio":
+            call.notes.append("The OpenColorIO view shows only with toneMapper ocio.")
     return "Set the colour management."
 
 

@@ -5,7 +5,7 @@ from typing import Annotated
 from lookdevpt.look.debug_views import DEBUG_VIEWS, DebugViewId
 from lookdevpt.look.history import Change
 from lookdevpt.look.section import Section
-from lookdevpt.look.settings import Choice, Flag, Integer, Number, Option
+from lookdevpt.look.settings import Choice, Flag, Integer, Number, Option, Text
 
 DISPLAY_PRESETS = {"720p": (1280, 720), "1080p": (1920, 1080), "4k": (3840, 2160)}
 
@@ -20,14 +20,28 @@ class ColorManagement(Section):
     tone_mapper: Annotated[
         str,
         Choice(
-            "How bright values are fitted to the display: aces is filmic, reinhard is soft, and none clips at 1.",
+            "How bright values are fitted to the display: aces is filmic, reinhard is soft, and none clips at 1. "
+            "pbr_neutral keeps base colours true, for products; agx fades bright colours to white as Blender does; "
+            "ocio uses an OpenColorIO view.",
             (
                 Option("aces", "ACES", ("ACES", "Aces", "")),
                 Option("none", "None", ("None", "raw")),
                 Option("reinhard", "Reinhard", ("Reinhard",)),
+                Option("pbr_neutral", "PBR Neutral"),
+                Option("agx", "AgX"),
+                Option("ocio", "OpenColorIO"),
             ),
         ),
     ] = "aces"
+    ocio_display: Annotated[
+        str,
+        Text(
+            "With toneMapper ocio: a display of the config that the OCIO environment variable names, or else of the "
+            "built-in ACES config. Empty is its default.",
+            label="OCIO Display",
+        ),
+    ] = ""
+    ocio_view: Annotated[str, Text("One of that display's views; empty is its default.", label="OCIO View")] = ""
 
 
 class View(Section):

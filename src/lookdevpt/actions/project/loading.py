@@ -15,6 +15,7 @@ from lookdevpt.errors import LookDevError
 from lookdevpt.look.camera import Camera
 from lookdevpt.look.history import Change
 from lookdevpt.look.look import Look, imported_variants
+from lookdevpt.look.ocio import resolve_view
 from lookdevpt.look.settings import Json
 from lookdevpt.look.viewing import ColorManagement
 from lookdevpt.look.wording import printable, quoted
@@ -66,7 +67,7 @@ def _open(call: Call, document: Json, folder: Folder) -> None:
             each for each in imported_variants(call.scene) if (each.material_index, each.name) not in taken
         )
     look = look.changed(variants=variants)
-    call.look = _with_settings(look, values, aliases)
+    call.look = _with_usable_view(_with_settings(look, values, aliases), call.notes)
     for reference, found in folder.stand_ins.items():
         call.notes.append(f"{printable(reference)} is not there, so {printable(found)} is used.")
     call.use(override_images={})
@@ -135,6 +136,17 @@ def _as_the_original_starts(look: Look, values: Json, notes: list[str]) -> Look:
         notes.append("As in D3D12LookDevPT, proceduralAreaLights starts on and emissiveIntensity at 4.")
     lens = _ORIGINAL_LENS if "position" in values.get("camera", {}) else {}
     return look.updated({"lighting": _ORIGINAL_LIGHTING, "camera": lens})
+
+
+def _with_usable_view(look: Look, notes: list[str]) -> Look:
+    """A project may come from a machine with another OpenColorIO config."""
+    try:
+        if look.color.tone_mapper == "ocio":
+            resolve_view(look.color.ocio_display, look.color.ocio_view)
+    except LookDevError as error:
+        notes.append(f"{error} The tone mapper is aces instead.")
+        return look.changed(color=look.color.changed(tone_mapper="aces"))
+    return look
 
 
 def _with_settings(look: Look, values: Json, aliases: Json) -> Look:
