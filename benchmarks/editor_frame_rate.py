@@ -2,8 +2,8 @@
 
 python -m benchmarks.editor_frame_rate sponza.glb noon_grass_1k.hdr
 
-The window is redrawn as fast as it can be, as during a drag. With no display, put `xvfb-run -s "-screen 0 1920x1080x24"`
-before the command; OpenGL then runs in software, and competes with a CPU renderer for the same cores.
+The window is redrawn as fast as it can be, as during a drag. With no display, run it under
+`xvfb-run -s "-screen 0 1920x1080x24"`. OpenGL then runs in software, and competes with a CPU renderer for its cores.
 """
 
 import argparse

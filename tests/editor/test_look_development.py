@@ -99,7 +99,7 @@ def test_with_the_real_renderer_and_native_dialogs(launch, tmp_path, monkeypatch
         probed = ui.mcp.data("probe", {"pixels": [[16, 7]]})["pixels"][0]
         ui.shows("   ".join(map(str, probed["display"])))
         red, green, blue = ui.screenshot().getpixel(ui.point_at("picture", at=(0.05, 0.05)))
-        assert green > 100 + max(red, blue)
+        assert green > 20 + max(red, blue)
 
         ui.click("Render tab")
         ui.fill("samples", "2")

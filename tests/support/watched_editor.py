@@ -72,6 +72,8 @@ def watch_text(plain=widgets.plain):
 
 def watch_frames(report, frame=window.Window.frame):
     def watched(self, *arguments):
+        if imgui.get_frame_count() == 0:
+            threading.Thread(target=read_orders, args=[self.wake], daemon=True).start()
         while not orders.empty():
             verb, *paths = orders.get()
             if verb == "close":
@@ -117,11 +119,11 @@ def unfold_sections():
     widgets.section = unfolded
 
 
-def read_orders():
+def read_orders(wake):
     with open(0, "rb", buffering=0, closefd=False) as lines:
         for line in lines:
             orders.put(json.loads(line))
-            window.glfw.post_empty_event()
+            wake()
 
 
 def use_fake_renderer():
@@ -142,5 +144,4 @@ if __name__ == "__main__":
     watch_tabs()
     watch_text()
     watch_frames(report_path)
-    threading.Thread(target=read_orders, daemon=True).start()
     sys.exit(main())
