@@ -21,6 +21,11 @@ def test_save_as_and_save_picture(ui, tmp_path):
     with Image.open(tmp_path / "shot.png") as picture:
         assert picture.size == (ui.state["display"]["width"], ui.state["display"]["height"])
 
+    ui.control("p")
+    ui.answer_path(tmp_path / "shot")
+    ui.shows("This file exists")
+    ui.click("Cancel")
+
 
 def test_the_scene_is_exported(ui, tmp_path):
     ui.click("Project")

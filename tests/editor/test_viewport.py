@@ -45,6 +45,20 @@ def test_w_flies_level_and_ahead(ui):
     assert math.atan2(x, z) == pytest.approx(before.yaw)
 
 
+def test_the_s_of_ctrl_s_saves_and_does_not_fly(ui):
+    ui.mcp.data("set_lighting", {"intensity": 9})
+    ui.point_at("picture")
+    ui.xdotool("keydown", "ctrl", "keydown", "s")
+    try:
+        ui.until(lambda: not ui.state["projectDirty"])
+        ui.xdotool("keyup", "ctrl")
+        for _ in range(3):
+            ui.next_frame()
+    finally:
+        ui.xdotool("keyup", "s", "keyup", "ctrl")
+    assert not ui.state["projectDirty"]
+
+
 def test_typing_in_a_field_does_not_steer(ui):
     before = camera(ui)
     ui.click("search")

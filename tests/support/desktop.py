@@ -145,7 +145,7 @@ class Desktop:
         self.control("a")
         self.xdotool("type", "--delay", 1, "--", text)
         self.xdotool("key", "Return")
-        self.until(lambda: not self.seen["typing"])
+        self.until(lambda: not self.seen["typing"] or "This file exists" in self.text)
 
     def screenshot(self):
         self.order("paint")

@@ -95,8 +95,10 @@ class Editor:
         self._layout.draw(desk, lambda: self._picture.draw(desk, toolbar=not self._layout.hidden))
         self._draw_over_picture()
         self._project.open_dropped(desk.dropped)
-        self._project.draw_questions()
-        desk.dialogs.draw()
+        if self._project.has_question:
+            self._project.draw_question()
+        else:
+            desk.dialogs.draw()
 
         steering = self._picture.steering
         if not (imgui.is_any_mouse_down() or steering.in_gesture):

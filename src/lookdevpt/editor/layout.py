@@ -128,9 +128,10 @@ class Layout:
 def _centre(title: str, flags: int, draw_picture: Callable[[], None]) -> None:
     imgui.push_style_var(imgui.StyleVar_.window_padding, ImVec2(0, 0))
     imgui.push_style_var(imgui.StyleVar_.window_rounding, 0)
+    imgui.push_style_var(imgui.StyleVar_.window_border_size, 0)
     imgui.push_style_color(imgui.Col_.window_bg, theme.BACKDROP)
     imgui.begin(title, None, flags | _CENTRE_FLAGS)
     imgui.pop_style_color()
-    imgui.pop_style_var(2)
+    imgui.pop_style_var(3)
     draw_picture()
     imgui.end()

@@ -114,7 +114,11 @@ class Project:
         else:
             step()
 
-    def draw_questions(self) -> None:
+    @property
+    def has_question(self) -> bool:
+        return bool(self._interrupted or self._recoveries)
+
+    def draw_question(self) -> None:
         if self._interrupted:
             self._ask_about_unsaved_work(self._interrupted)
         elif self._recoveries:

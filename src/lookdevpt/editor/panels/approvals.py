@@ -57,7 +57,7 @@ def _changes(approval: Approval) -> None:
     height = (_ROWS_WITHOUT_SCROLLING + 1.5) * imgui.get_text_line_height_with_spacing() if scrolls else 0
     if imgui.begin_table("changes", 3, flags | (imgui.TableFlags_.scroll_y if scrolls else 0), ImVec2(0, height)):
         imgui.table_setup_scroll_freeze(0, 1)
-        for title, weight in (("Setting", 1.5), ("Now", 1), ("Proposed", 1)):
+        for title, weight in (("Setting", 1.7), ("Now", 0.9), ("Proposed", 1)):
             imgui.table_setup_column(f"{len(changes)} settings" if scrolls and weight > 1 else title, 0, weight)
         imgui.table_headers_row()
         # A few rows wrap, so that a whole path can be read. Many keep to one line each, and have tooltips.

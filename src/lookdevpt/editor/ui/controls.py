@@ -12,6 +12,7 @@ from lookdevpt.look.debug_views import DEBUG_VIEWS, DebugViewId
 from lookdevpt.look.settings import LARGEST_NUMBER, Choice, Flag, Integer, Number, Setting, Text, Vector
 
 _SUFFIXES = {"degrees": "°", "milliseconds": " ms", "pixels": " px", "stops": " EV", "nanometres": " nm"}
+_ZERO_MEANS = {"radianceClamp": "Off", "turntable": "Off"}
 _USUAL_WORLD_SIZE = 5.0  # the radius of scene that the declared sliders for lengths suit
 _STEEPEST = 89.9  # degrees; straight up, a direction would forget its azimuth
 
@@ -133,7 +134,10 @@ def _number(setting: Number, value: float, travel: Travel) -> float | None:
         return None if turned is None else math.radians(turned)
     whole, span = isinstance(setting, Integer), travel.high - travel.low
     decimals = 0 if whole else min(max(2, 3 - round(math.log10(span)), 3 * (0 < abs(value) < 0.1)), 8)
-    moved = slider(setting.key, value, travel, f"%.{decimals}f{_SUFFIXES.get(setting.unit, '')}")
+    form = f"%.{decimals}f{_SUFFIXES.get(setting.unit, '')}"
+    if setting.zero_allowed and value == 0 and imgui.internal.get_active_id() != imgui.get_id(f"##{setting.key}"):
+        form = _ZERO_MEANS.get(setting.key, "Auto")
+    moved = slider(setting.key, value, travel, form)
     return round(moved) if whole and moved is not None else moved
 
 

@@ -38,7 +38,12 @@ class FileDialogs:
         """`name` may be a whole path. The first suffix is added to an answer that has none of them."""
 
         def complete(path: str) -> None:
-            then(path if path.lower().endswith(tuple(suffixes)) else path + suffixes[0])
+            if path.lower().endswith(tuple(suffixes)):
+                then(path)
+            elif os.path.lexists(path + suffixes[0]):  # asked again, since the dialog gave no warning for this name
+                self.save(title, Path(path).name + suffixes[0], suffixes, then)
+            else:
+                then(path + suffixes[0])
 
         self._ask(_Question(title, str(self._folder / name), True, complete), suffixes)
 

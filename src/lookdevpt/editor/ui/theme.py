@@ -76,7 +76,7 @@ def apply(scale: float) -> None:
     style.indent_spacing = pixels(14)
     style.docking_separator_size = pixels(3)
     style.tab_bar_overline_size = pixels(2)
-    style.window_border_size = 0
+    style.window_border_size = 1
     style.tab_close_button_min_width_selected = style.tab_close_button_min_width_unselected = 0
     style.window_menu_button_position = imgui.Dir.none
     style.docking_node_has_close_button = False

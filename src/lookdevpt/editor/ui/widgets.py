@@ -241,9 +241,7 @@ def card(identity: str, anchor: ImVec2, pivot: ImVec2, width: float, border: ImV
     imgui.set_next_window_size(ImVec2(width, 0))
     imgui.push_style_color(imgui.Col_.window_bg, theme.CARD)
     imgui.push_style_color(imgui.Col_.border, theme.EDGE if border is None else border)
-    imgui.push_style_var(imgui.StyleVar_.window_border_size, 1)
     imgui.begin(identity, None, flags)
-    imgui.pop_style_var()
     imgui.pop_style_color(2)
     if imgui.is_window_appearing():
         imgui.internal.bring_window_to_display_front(imgui.internal.get_current_window())

@@ -51,6 +51,7 @@ def frame_material(desk: Desk) -> None:
 class Steering:
     def __init__(self) -> None:
         self._flying = self._dragged = False
+        self._keys: set[imgui.Key] = set()
         self._wheel_turned_at = -math.inf
 
     @property
@@ -72,7 +73,7 @@ class Steering:
         if (hovered or held) and io.mouse_wheel:
             self._wheel_turned_at = time.monotonic()
             camera = navigation.dollied(camera, _DOLLY_PER_NOTCH**io.mouse_wheel, 0.02 * desk.scene_radius)
-        listening = (hovered or held or self._flying or imgui.is_window_focused()) and not io.want_text_input
+        listening = (hovered or held or imgui.is_window_focused()) and not io.want_text_input
         camera = self._fly(desk, camera, listening and not (io.key_ctrl or io.key_super))
         _move(desk, before, camera)
 
@@ -104,8 +105,11 @@ class Steering:
         return camera
 
     def _fly(self, desk: Desk, camera: Camera, listening: bool) -> Camera:
-        axes = [imgui.is_key_down(more) - imgui.is_key_down(less) for more, less in _FLIGHT_KEYS]
-        was_flying, self._flying = self._flying, listening and any(axes)
+        # Only a press counts, or the S of Ctrl+S would fly the camera once Ctrl is let go.
+        pressed = {key for pair in _FLIGHT_KEYS for key in pair if listening and imgui.is_key_pressed(key, False)}
+        self._keys = {key for key in self._keys | pressed if imgui.is_key_down(key)}
+        axes = [(more in self._keys) - (less in self._keys) for more, less in _FLIGHT_KEYS]
+        was_flying, self._flying = self._flying, any(axes)
         if not self._flying:
             return camera
         io = imgui.get_io()
