@@ -7,7 +7,7 @@ from lookdevpt.errors import LookDevError
 from lookdevpt.jobs.tasks import Crew
 from lookdevpt.look.wording import quoted
 
-_ADDRESS = re.compile(r"(?:(?P<scheme>[a-z]+)://)?(?P<host>[\w.-]+|\[[\da-f:.%]+\])(?::(?P<port>\d{1,5}))?/?")
+_ADDRESS = re.compile(r"(?:(?P<scheme>tcp|tls)://)?(?P<host>[\w.-]+|\[[\da-f:.%]+\])(?::(?P<port>\d{1,5}))?/?")
 _DASK_PORT = 8786
 
 

@@ -1,0 +1,173 @@
+"""A real scheduler and worker processes. The tests share them, and those that kill come last."""
+
+import socket
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+
+import pytest
+
+from lookdevpt import LookDev, LookDevError, __version__
+from lookdevpt.cli.main import main
+from lookdevpt.jobs.cluster import crew as crew_module
+from lookdevpt.jobs.cluster.address import checked_address
+from lookdevpt.jobs.cluster.crew import ClusterCrew
+from tests.support.dask_cluster import Cluster
+from tests.support.gltf import Gltf, flat
+from tests.support.jobs import make_job, read_exr, read_layer, render, wait_until
+from tests.support.scenes import with_material
+
+BUSY = "bool(dask_worker.state.executing)"
+
+
+@pytest.fixture(scope="module")
+def cluster(tmp_path_factory):
+    with Cluster(tmp_path_factory.mktemp("cluster")) as cluster:
+        cluster.add_workers("ash", "birch")
+        yield cluster
+
+
+@contextmanager
+def running(job):
+    with ThreadPoolExecutor(1) as pool:
+        try:
+            yield pool.submit(job.run)
+        finally:
+            job.cancel()
+
+
+@contextmanager
+def another_version(cluster, *names):
+    for name in names:
+        cluster.evaluate(name, "setattr(lookdevpt, '__version__', '0.0.7')")
+    yield
+    for name in names:
+        cluster.evaluate(name, f"setattr(lookdevpt, '__version__', {__version__!r})")
+
+
+def assert_same_files(one, other):
+    assert [file.name for file in sorted(one.iterdir())] == [file.name for file in sorted(other.iterdir())]
+    for file in one.iterdir():
+        expected = read_exr(other / file.name)
+        for name, plane in read_exr(file).items():
+            assert plane == pytest.approx(expected[name], rel=1e-3, abs=1e-4), name
+
+
+def test_the_merged_picture_is_the_local_one_and_assets_travel_once(cluster, workspace, tmp_path, monkeypatch):
+    sent, run = [], crew_module.Client.run
+
+    def counted(client, function, *arguments, workers, **options):
+        sent.extend((worker, arguments[0]) for worker in workers if function.__name__ == "receive_piece")
+        return run(client, function, *arguments, workers=workers, **options)
+
+    monkeypatch.setattr(crew_module.Client, "run", counted)
+    for name, look in {"a.exr": workspace.look, "b.exr": with_material(workspace.look, roughness=0.3)}.items():
+        crew, arguments = ClusterCrew(cluster.address), {"samples": 32, "layers": True, "denoise": True}
+        render(workspace.edited(look), tmp_path / "farm" / name, crew, **arguments)
+        render(workspace.edited(look), tmp_path / "here" / name, **arguments)
+        assert len(crew.speeds) == 2 and len(crew.costs) > 2
+    assert_same_files(tmp_path / "farm", tmp_path / "here")
+    assert len(sent) == len(set(sent)) == 4  # the geometry and the sky, to each of two
+
+
+def test_workers_need_none_of_the_files(cluster, tmp_path):
+    file = Gltf()
+    file.quad(file.material(pbr={"baseColorTexture": file.texture(flat((255, 0, 0)))}))
+    with LookDev(file.save(tmp_path / "red.glb"), size=(24, 16), cluster=cluster.address) as dev:
+        (tmp_path / "red.glb").unlink()
+        job = dev.call("render_job", operation="start", output=tmp_path / "a.exr", samples=8, waitSeconds=120)["job"]
+        assert cluster.address in job["message"]
+        assert read_layer(tmp_path / "a.exr") == pytest.approx(dev.render(spp=8), rel=1e-4)
+
+
+def test_a_worker_of_another_version_is_refused_by_name(cluster, workspace, tmp_path, capsys):
+    with another_version(cluster, "ash"):
+        status = render(workspace, tmp_path / "a.exr", crew := ClusterCrew(cluster.address), samples=8)
+        assert '"ash"' in status.notes[0] and "0.0.7" in status.notes[0]
+        assert list(crew.speeds) == [cluster.workers()["birch"]]
+        with another_version(cluster, "birch"):
+            assert main(["render", "-o", str(tmp_path / "b.png"), "--size", "8x8", "--cluster", cluster.address]) == 1
+    assert "No worker" in capsys.readouterr().err
+
+
+def test_progress_shows_within_a_task_and_cancel_frees_the_workers(cluster, workspace, tmp_path, monkeypatch):
+    monkeypatch.setattr(crew_module, "_FIRST_TASK_PATHS", 2**40)  # tasks that would take many minutes
+    job = make_job(workspace, tmp_path / "a.exr", crew := ClusterCrew(cluster.address), samples=2**20, width=96)
+    with running(job) as ended:
+        wait_until(lambda: job.status.fraction)
+        assert not crew.costs
+    assert ended.result().state == "cancelled"
+    wait_until(lambda: not cluster.evaluate("ash", BUSY) and not cluster.evaluate("birch", BUSY), 60)
+
+
+def test_a_worker_that_has_dropped_the_assets_is_sent_them_again(cluster, workspace, tmp_path):
+    def forget_once(status):
+        if status.frames_done and not forgotten:
+            forgotten.extend(cluster.evaluate(name, "worker._scenes.clear()") for name in ("ash", "birch"))
+
+    forgotten, crew = [], ClusterCrew(cluster.address)
+    assert make_job(workspace, tmp_path / "#.exr", crew, forget_once, samples=1, turntable=8).run().state == "done"
+    assert forgotten and len(list(tmp_path.iterdir())) == 8
+
+
+def test_killed_workers_cost_only_their_tasks(cluster, workspace, tmp_path, monkeypatch):
+    """One dies in mid-task, then the other, and one that joins afterwards finishes the job."""
+    monkeypatch.setattr(crew_module, "_USUAL_SECONDS", 0.05)
+    hold = "setattr(worker.TaskRun, 'part', lambda run: worker.time.sleep(600))"
+    cluster.evaluate("ash", hold)
+    arguments = {"samples": 64, "turntable": 6, "layers": True}
+
+    def kill_the_last(status):
+        if status.frames_done >= 2 and "ash" not in cluster.processes and "birch" in cluster.processes:
+            cluster.kill("birch")
+
+    def kill_the_first(status):
+        if "ash" in cluster.processes and cluster.evaluate("ash", BUSY):
+            cluster.kill("ash")
+        kill_the_last(status)
+
+    job = make_job(workspace, tmp_path / "farm/#.exr", ClusterCrew(cluster.address), kill_the_first, **arguments)
+    with running(job) as ended:
+        wait_until(lambda: "birch" not in cluster.processes and "Waiting for a worker" in job.status.message)
+        cluster.add_workers("cedar")
+        assert ended.result(120).state == "done"
+    render(workspace, tmp_path / "here/#.exr", **arguments)
+    assert_same_files(tmp_path / "farm", tmp_path / "here")
+
+
+def test_a_job_that_loses_its_scheduler_resumes_locally(cluster, workspace, tmp_path, monkeypatch):
+    if len(cluster.processes) == 1:
+        cluster.add_workers("cedar")
+    monkeypatch.setattr(crew_module, "CONNECT_SECONDS", 2)
+
+    def pull_the_plug(status):
+        if status.frames_done and "scheduler" in cluster.processes:
+            cluster.client.close()
+            cluster.kill("scheduler")
+
+    arguments = {"samples": 8, "turntable": 12}
+    status = make_job(workspace, tmp_path / "farm/#.exr", ClusterCrew(cluster.address), pull_the_plug, **arguments).run()
+    assert status.state == "failed" and cluster.address in status.message
+    assert "Went on" in render(workspace, tmp_path / "farm/#.exr", **arguments).notes[0]
+    render(workspace, tmp_path / "here/#.exr", **arguments)
+    assert_same_files(tmp_path / "farm", tmp_path / "here")
+
+
+def test_a_scheduler_that_is_not_there_is_named(workspace, tmp_path, monkeypatch):
+    monkeypatch.setattr(crew_module, "CONNECT_SECONDS", 0.3)
+    with socket.socket() as deaf:  # holds the port, and does not listen
+        deaf.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{deaf.getsockname()[1]}"
+        status = make_job(workspace, tmp_path / "a.exr", ClusterCrew(address)).run()
+    assert status.state == "failed" and f"Cannot reach a Dask scheduler at {address}" in status.message
+    assert not list(tmp_path.iterdir())
+
+
+def test_addresses_as_people_type_them(monkeypatch):
+    assert checked_address(" Farm ") == checked_address("TCP://farm:8786/") == "tcp://farm:8786"
+    assert checked_address("tls://[::1]:9000") == "tls://[::1]:9000"
+    for text in ("", "farm:99999", "a b", "http://farm:8787/status", "http://farm:8787", 8786):
+        with pytest.raises(LookDevError, match="not the address"):
+            checked_address(text)
+    monkeypatch.setattr("importlib.util.find_spec", lambda name: None)
+    with pytest.raises(LookDevError, match=r"lookdevpt\[cluster\]"):
+        checked_address("farm")

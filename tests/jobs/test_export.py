@@ -1,0 +1,155 @@
+"""export_scene, against the Khronos validator and a render of the file loaded back."""
+
+import json
+import os
+import shutil
+import subprocess
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from PIL import Image
+
+from lookdevpt.actions.workspace import Workspace
+from lookdevpt.look.materials import Material
+from lookdevpt.look.settings import Color, Flag
+from lookdevpt.render.still import render_still
+from lookdevpt.scene.load import load_scene
+from lookdevpt.scene.model import LobeSlot, Slot, SourceMaterial, Wrap
+from tests.support.engines import call, fake_engine
+from tests.support.gltf import write_quads
+from tests.support.scenes import edited, still_life, texture
+from tests.support.workspaces import after
+
+VALIDATOR = Path(__file__).parents[1] / "mcp/node/node_modules/gltf-validator"
+
+
+@pytest.fixture(scope="module")
+def complaints():
+    if not (shutil.which("node") and VALIDATOR.is_dir()):
+        give_up = pytest.fail if os.environ.get("LOOKDEVPT_REQUIRE_NODE") else pytest.skip
+        give_up("the Khronos validator is not installed: run `npm install` in tests/mcp/node")
+    script = Path(__file__).with_name("validate.cjs")
+    return lambda file: json.loads(subprocess.check_output(["node", script, VALIDATOR, file], timeout=120))
+
+
+def export(workspace, path):
+    with fake_engine(workspace=workspace, scripted=True) as engine:
+        return call(engine, "export_scene", path=str(path)).data
+
+
+def loaded_back(workspace, path):
+    """Under the same sky, and with the file's own camera and lights."""
+    back = after(workspace, "set_scene", scenePath=str(path))
+    look = edited(back.look.changed(lighting=workspace.look.lighting), view={"normal_map_y_flip": True})
+    return Workspace(look, replace(back.assets, environment=workspace.assets.environment))
+
+
+def difference(one, other, spp=16):
+    first, second = (render_still(each.look, each.assets, spp=spp, bounces=3) for each in (one, other))
+    return np.abs(first - second).mean() / first.mean()
+
+
+@pytest.fixture(scope="module")
+def dressed(tmp_path_factory):
+    """Every slot and lobe, with channels, sizes and factors that glTF does not have, and edits on top."""
+    random, folder = np.random.default_rng(7), tmp_path_factory.mktemp("maps")
+
+    def noise(size=4, **fields):
+        return texture(random.integers(60, 256, (size, size, 4)), **fields)
+
+    turned = (1.2, 0.5, 0.1, -1.6, 0.375, 0.3)
+    floor = SourceMaterial(
+        "床", metallic=0.6, textures={Slot.BASE_COLOR: noise(transform=turned, wrap_u=Wrap.MIRROR, nearest=True)}
+    )
+    every_slot = {slot: noise(channel=1 + slot % 3) for slot in (*Slot, *LobeSlot)}
+    lobes = {"clearcoat": 0.7, "sheen_color": (0.3, 0.2, 0.1), "anisotropy": 0.6, "iridescence": 0.8, "ior": 1.7}
+    ball = SourceMaterial("ball", metallic=0.4, specular=0.8, sheen_roughness=0.5, textures=every_slot, **lobes)
+    glass = SourceMaterial("glass", roughness=0.2, transmission=0.9, thickness=1.0, attenuation_distance=0.5)
+    look, assets = still_life((48, 32), [floor, ball, glass, SourceMaterial("unused")])
+    geometry = assets.scene.geometry
+    colors = random.uniform(0.5, 1, (len(geometry.positions), 4)).astype(np.float32)
+    assets = replace(assets, scene=replace(assets.scene, geometry=replace(geometry, colors=colors)))
+    workspace = Workspace(edited(look, view={"normal_map_y_flip": False}, camera={"roll": 0.2}), assets)
+    for name in ("rough", "spare"):
+        Image.fromarray(random.integers(0, 256, (8, 8, 3), np.uint8)).save(folder / f"{name}.jpg")
+    for method, arguments in [
+        ("set_material_texture", {"index": 0, "slot": "baseColor", "path": str(folder / "spare.jpg")}),
+        ("save_material_variant", {"index": 0, "variant": "Speckled"}),
+        ("set_material_texture", {"index": 0, "slot": "baseColor", "resetToSource": True}),
+        ("set_material_texture", {"index": 0, "slot": "roughness", "path": str(folder / "rough.jpg")}),
+        ("set_material", {"index": 0, "baseColor": [1.5, 0.7, 0.4, 1]}),
+        ("set_material", {"index": 1, "occlusionStrength": 1.6, "emissive": [0, 0, 0, 0]}),
+        ("set_material", {"index": 2, "attenuationColor": [0.2, 0.8, 0.4]}),
+        ("set_light", {"operation": "add", "type": "spot", "position": [2, 3, -1], "target": [0, 0, 0]}),
+        ("set_light", {"operation": "add", "type": "point", "position": [-2, 1, -1], "color": [3, 1, 0]}),
+    ]:
+        workspace = after(workspace, method, **arguments)
+    return workspace
+
+
+def test_the_validator_has_no_errors_or_warnings(dressed, complaints, tmp_path):
+    result = export(dressed, tmp_path / "a.glb")
+    assert (result["materials"], result["variants"]) == (4, 1)
+    assert complaints(tmp_path / "a.glb") == []
+
+
+def test_it_renders_the_same_when_loaded_back_and_so_does_its_variant(dressed, tmp_path):
+    export(dressed, tmp_path / "a.glb")
+    back = loaded_back(dressed, tmp_path / "a.glb")
+    assert [material.name for material in back.look.materials[:3]] == ["床", "ball", "glass"]
+    assert difference(dressed, back) < 0.01
+    variants = [after(each, "apply_material_variant", index=0, variant="Speckled") for each in (dressed, back)]
+    assert difference(*variants) < 0.01 and difference(dressed, variants[1]) > 0.1
+
+
+def any_value(setting):
+    if isinstance(setting, Flag):
+        return st.booleans()
+    if isinstance(setting, Color):
+        return st.lists(st.floats(0.01, 1), min_size=setting.size, max_size=setting.size)
+    return st.floats(max(setting.slider_range[0], 0.01), setting.slider_range[1])
+
+
+# Without textures, or in another mode, these have no effect and so no place in the file.
+IDLE = {"occlusionStrength", "normalStrength", "clearcoatNormalStrength", "iridescenceThicknessMin", "packedORM"}
+FACTORS = {key: any_value(each) for key, each in Material.settable(without=(*IDLE, "unlit", "alphaBlend")).items()}
+
+
+@settings(max_examples=15)
+@given(st.fixed_dictionaries(FACTORS | {"alphaMasked": st.just(True)}), st.floats(0.1, 50))
+def test_every_factor_comes_back(tmp_path, factors, strength):
+    workspace = after(Workspace.launch(gpu=False), "set_scene", scenePath=str(write_quads(tmp_path / "quad.glb")))
+    *glow, _ = factors.pop("emissive")
+    workspace = after(workspace, "set_material", index=0, emissive=[*glow, strength], **factors)
+    export(workspace, tmp_path / "a.glb")
+    back = Material.imported(load_scene(tmp_path / "a.glb").materials[0])
+    assert back.values(factors) == workspace.look.materials[0].values(factors)
+    assert np.multiply(back.emissive[:3], back.emissive[3]) == pytest.approx(np.multiply(glow, strength))
+
+
+def test_what_gltf_cannot_hold_is_said(tmp_path):
+    workspace = after(Workspace.launch(gpu=False), "set_light", operation="add", name="Softbox", type="rectangle")
+    assert export(workspace, tmp_path / "a.glb")["notes"] == ['glTF has no rectangle lights, so these are left out: "Softbox".']
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [("quad.glb", "is the open scene"), ("notes.glb", "not a GLB"), ("a.gltf", "ends in .glb"), ("", "ends in .glb")],
+)
+def test_it_replaces_nothing_that_it_should_not(tmp_path, name, cause):
+    workspace = after(Workspace.launch(gpu=False), "set_scene", scenePath=str(write_quads(tmp_path / "quad.glb")))
+    (tmp_path / "notes.glb").write_text("Remember the milk.")
+    before = {file: file.read_bytes() for file in tmp_path.iterdir()}
+    with fake_engine(workspace=workspace) as engine:
+        assert cause in engine.submit("export_scene", {"path": str(tmp_path / name)}).result(60).message
+    assert {file: file.read_bytes() for file in tmp_path.iterdir()} == before
+
+
+@pytest.mark.parametrize("name", ["materials/SheenCloth.glb", "obj/cornell_box/CornellBox-Original.obj"])
+def test_real_scenes_are_valid(shared, complaints, tmp_path, name):
+    export(after(Workspace.launch(gpu=False), "set_scene", scenePath=str(shared / "assets" / name)), tmp_path / "a.glb")
+    assert complaints(tmp_path / "a.glb") == []
