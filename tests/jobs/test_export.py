@@ -149,7 +149,7 @@ def test_it_replaces_nothing_that_it_should_not(tmp_path, name, cause):
     assert {file: file.read_bytes() for file in tmp_path.iterdir()} == before
 
 
-@pytest.mark.parametrize("name", ["materials/SheenCloth.glb", "obj/cornell_box/CornellBox-Original.obj"])
+@pytest.mark.parametrize("name", ["materials/SheenCloth.glb", "obj/cornell_box/cornell_box.obj"])
 def test_real_scenes_are_valid(shared, complaints, tmp_path, name):
     export(after(Workspace.launch(gpu=False), "set_scene", scenePath=str(shared / "assets" / name)), tmp_path / "a.glb")
     assert complaints(tmp_path / "a.glb") == []
