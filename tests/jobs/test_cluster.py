@@ -145,7 +145,9 @@ def test_a_job_that_loses_its_scheduler_resumes_locally(cluster, workspace, tmp_
             cluster.kill("scheduler")
 
     arguments = {"samples": 8, "turntable": 12}
-    status = make_job(workspace, tmp_path / "farm/#.exr", ClusterCrew(cluster.address), pull_the_plug, **arguments).run()
+    status = make_job(
+        workspace, tmp_path / "farm/#.exr", ClusterCrew(cluster.address), pull_the_plug, **arguments
+    ).run()
     assert status.state == "failed" and cluster.address in status.message
     assert "Went on" in render(workspace, tmp_path / "farm/#.exr", **arguments).notes[0]
     render(workspace, tmp_path / "here/#.exr", **arguments)

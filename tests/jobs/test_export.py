@@ -133,7 +133,9 @@ def test_every_factor_comes_back(tmp_path, factors, strength):
 
 def test_what_gltf_cannot_hold_is_said(tmp_path):
     workspace = after(Workspace.launch(gpu=False), "set_light", operation="add", name="Softbox", type="rectangle")
-    assert export(workspace, tmp_path / "a.glb")["notes"] == ['glTF has no rectangle lights, so these are left out: "Softbox".']
+    assert export(workspace, tmp_path / "a.glb")["notes"] == [
+        'glTF has no rectangle lights, so these are left out: "Softbox".'
+    ]
 
 
 @pytest.mark.parametrize(

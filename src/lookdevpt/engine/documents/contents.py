@@ -43,7 +43,8 @@ def take_census(materials: tuple[Material, ...], assets: Assets) -> Census:
     for index, (material, triangles) in enumerate(zip(materials, _triangles_by_material(scene), strict=True)):
         source = scene.materials[material.texture_owner(index)]
         overrides = material.texture_overrides
-        images |= {texture.image for slot, texture in source.textures.items() if overrides[slot] is None}
+        hidden = {slot for slot in Slot if overrides[slot] is not None}
+        images |= {texture.image for slot, texture in source.textures.items() if slot not in hidden}
         images |= {assets.override_images[path] for path in overrides if path and path in assets.override_images}
         emissive += triangles * _emits(material)
     meshes = sum(source.mesh_count for source in scene.materials)

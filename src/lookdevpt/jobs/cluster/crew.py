@@ -27,7 +27,7 @@ _LOOK_SECONDS = 0.5  # between looks at who is in the cluster
 _TASKS_A_WORKER = 2  # one to render and one to follow it at once
 _FETCHES = 2  # at a time, so that results wait on their workers rather than in this process's memory
 _FIRST_TASK_PATHS = 2**20  # until a worker's speed is known
-_SHORTEST_SECONDS, _USUAL_SECONDS, _LONGEST_SECONDS = 1.0, 15.0, 120.0  # of a task
+_SHORTEST_SECONDS, _USUAL_SECONDS, LONGEST_TASK_SECONDS = 1.0, 15.0, 120.0  # of a task
 _MOST_WIPEOUTS = 3  # in a row, of every worker that had tasks
 
 
@@ -156,7 +156,7 @@ class _Shift:
             return max(1, int(min(share, _FIRST_TASK_PATHS / self._backlog.pixels)))
         speed = statistics.fmean(crew.speeds.values())
         handling = statistics.median(cost.handling for cost in crew.costs[-9:])
-        seconds = min(max(_USUAL_SECONDS, 2 * workers * handling), _LONGEST_SECONDS)
+        seconds = min(max(_USUAL_SECONDS, 2 * workers * handling), LONGEST_TASK_SECONDS)
         return max(1, int(min(speed * seconds, max(share, speed * _SHORTEST_SECONDS))))
 
     def _fetch(self) -> None:
