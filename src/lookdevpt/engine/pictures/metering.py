@@ -15,7 +15,7 @@ HISTOGRAM_BINS = 16
 
 _REC_709 = np.array([0.2126, 0.7152, 0.0722], np.float32)
 _MIDDLE_GREY = 0.18
-_BLACK = 2  # of 255
+_BLACK, _CLIPPED = 2, 250  # of 255. A filmic curve takes stops more to reach 255, and shows no detail on the way.
 _DARKEST_METERED = 1e-3  # of the mean, so that a few black pixels cannot drag a logarithmic mean down
 _BRIGHTEST_TRIED = 256
 _EXPOSURES = np.arange(-120, 121) / 10
@@ -26,8 +26,8 @@ def luminance(colors: NDArray[Any]) -> NDArray[np.float32]:
 
 
 def is_clipped(pixels: NDArray[np.uint8]) -> NDArray[np.bool_]:
-    """Where a channel is at the display's limit, so that more light would not show."""
-    return pixels[..., :3].max(axis=-1) == 255
+    """Where a channel is so near the display's limit that more light would not show."""
+    return pixels[..., :3].max(axis=-1) >= _CLIPPED
 
 
 def tones(pixels: NDArray[np.uint8], linear: NDArray[np.float32]) -> Json:

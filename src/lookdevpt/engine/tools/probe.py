@@ -92,7 +92,7 @@ def _plan(call: ToolCall) -> Plan:
 
     def carry_out() -> Future[Reply]:
         pending = call.studio.loop.run(work)
-        return in_background(lambda: _reply(await_errand(call.request, pending), given))
+        return in_background(lambda: _reply(await_errand(call.request, pending), given, look))
 
     return Plan(carry_out)
 
@@ -197,12 +197,15 @@ def _material_name(look: Look, index: int) -> str:
     return look.materials[index].name
 
 
-def _reply(found: Json, given: Json) -> Reply:
+def _reply(found: Json, given: Json, look: Look) -> Reply:
     source = f"capture {given['captureId']}" if "captureId" in given else "the viewport"
     sentences = [f"Probed {source}, {found['width']} x {found['height']} at {found['samples']} spp."]
     if part := found.get("region", found.get("frame")):
         where = "region" if "region" in found else "frame"
         sentences.append(f"Of the {where}, {part['clippedShare']:.2%} is clipped and {part['blackShare']:.2%} black.")
+        clamped = look.path_tracing.radiance_clamp and look.quality.quality_profile != "reference_still"
+        if clamped and "exposure" in part and (part["maxLuminance"] or 0) > 1:
+            sentences.append("radianceClamp may dim these highlights, as render_job will not. Set it to 0 to be sure.")
     return Reply.success(" ".join(sentences), found)
 
 
@@ -212,7 +215,7 @@ PROBE = Tool(
     "Measures a picture, so that you need not guess from it. For pixels: the linear colour (before exposure), the "
     "displayed one (0 to 255), and the surface there, with its material, position, normal and textured shading inputs. "
     f"For a region, or with neither for the frame: means, a {HISTOGRAM_BINS}-bin histogram from black to white, the "
-    "clipped share, and the largest materials with their mean inputs. suggestedExposure makes the surfaces middle grey "
+    "clipped share (a channel at 250 or more), and the largest materials with their mean inputs. suggestedExposure makes the surfaces middle grey "
     "and highlightSafeExposure is the highest that clips nothing; both are values for set_color_management.",
     object_schema(_ARGUMENTS),
     ToolKind.QUEUED_READ,
