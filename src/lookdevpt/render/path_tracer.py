@@ -105,7 +105,7 @@ def trace_first_hit(world: World, lens: Lens, grid: Grid, at: Vector2f, sampler:
     ray = lens.ray(at / grid.extent(), sampler.point(LENS))
     to_ground = world.ground.distance_along(ray)
     ray = replace(ray, reach=dr.select(to_ground > 0, to_ground, ray.reach))
-    hit = world.stage.intersect(ray, sampler.bits(ALPHA), dr.full(Bool, True, dr.width(at)), coherent=True)
+    hit = world.stage.intersect(ray, sampler.point(ALPHA).x, dr.full(Bool, True, dr.width(at)), coherent=True)
     distance = dr.select(hit.found, hit.distance, to_ground)
     shaded = shade_hit(world.stage, ray, hit, camera_cone(lens, grid, distance).width, noise=None)
     emission = only_where(~hit.found, lambda: world.lights.background(ray.direction), shaded.emission)
@@ -149,7 +149,7 @@ def trace_incoming(
         # After the last hit a ray looks only for light. If none is near, a shadow ray answers that for less.
         may_reflect = light.hits < depth.bounces
         needs_surface = may_reflect | lights.emitters.exist | (lights.lamps.sized > 0) | stage.has_glass
-        hit = stage.intersect(ray, here.bits(ALPHA), needs_surface)
+        hit = stage.intersect(ray, here.number(ALPHA), needs_surface)
         escapes = Float(~hit.found)
         if not stage.has_glass:
             escapes = only_where(~needs_surface, lambda: stage.transmittance(ray, Bool(True)), escapes)

@@ -16,6 +16,7 @@ from lookdevpt.render.kernel import kernel
 from lookdevpt.render.shading.bsdf import Split
 
 _RING = [(x, y) for y in (-1, 0, 1) for x in (-1, 0, 1) if x or y]
+_OVERLAP = 2.0  # neighbours share samples from earlier passes, so their mean is noisier than it would seem
 
 
 @dataclass
@@ -24,6 +25,7 @@ class Neighbour:
     diffuse_weight: Float  # by geometry and material alone
     specular_weight: Float
     turn: Float  # squared difference of the normals, per squared pixel
+    binomial: float  # the kernel's weight. A box's would leave a grid.
 
 
 def neighbours(taps: UInt32, centre: Tap, grid: Grid, lens: Lens, step: Int32, tuning: Tuning) -> Iterator[Neighbour]:
@@ -51,7 +53,9 @@ def neighbours(taps: UInt32, centre: Tap, grid: Grid, lens: Lens, step: Int32, t
         unlike = dr.square(off_plane) + turn * per_normal + dr.squared_norm(tap.tint() - tint) * per_tint
         unlike = dr.select(inside & (depth > 0) & (tap.depth() > 0), unlike, 1e3)
         glossy = blur + turn * per_lobe + dr.square(5.0 * (tap.roughness() - roughness))
-        yield Neighbour(tap, falloff(unlike), falloff(unlike + glossy), turn / (dx * dx + dy * dy))
+        yield Neighbour(
+            tap, falloff(unlike), falloff(unlike + glossy), turn / (dx * dx + dy * dy), 0.25 if dx and dy else 0.5
+        )
 
 
 class Spread:
@@ -94,7 +98,7 @@ class _Diffusion:
 
     def result(self) -> tuple[Color, Float]:
         share = dr.select(self._tolerance > 0, dr.rcp(self._room), 0.0)
-        noise = dr.square(1.0 - self._moved * share) * self._noise + self._their_noise * dr.square(share)
+        noise = dr.square(1.0 - self._moved * share) * self._noise + self._their_noise * dr.square(share) * _OVERLAP
         return self._color + self._flow * share, noise
 
 
@@ -104,8 +108,8 @@ def filter_once(taps: UInt32, grid: Grid, lens: Lens, step: Int32, tuning: Tunin
     diffuse = _Diffusion(centre.light.diffuse, centre.diffuse_noise, tuning.diffuse_tolerance)
     specular = _Diffusion(centre.light.specular, centre.specular_noise, tuning.specular_tolerance)
     for near in neighbours(taps, centre, grid, lens, step, tuning):
-        diffuse.add(near.tap.light.diffuse, near.tap.diffuse_noise, near.diffuse_weight)
-        specular.add(near.tap.light.specular, near.tap.specular_noise, near.specular_weight)
+        diffuse.add(near.tap.light.diffuse, near.tap.diffuse_noise, near.diffuse_weight * near.binomial)
+        specular.add(near.tap.light.specular, near.tap.specular_noise, near.specular_weight * near.binomial)
     (diffuse_color, diffuse_noise), (specular_color, specular_noise) = diffuse.result(), specular.result()
     filtered = Tap(Split(diffuse_color, specular_color), diffuse_noise, specular_noise, centre.edges)
     return write_records(filtered.pack(), grid.count, UInt32)

@@ -15,6 +15,7 @@ from lookdevpt.render.arrays import (
     smoothstep,
     write_records,
 )
+from lookdevpt.render.camera import Lens
 from lookdevpt.render.denoise.atrous import Spread, neighbours
 from lookdevpt.render.denoise.records import Finish, Layer, Layers, Tap, Tuning, joined_unless, mean_square
 from lookdevpt.render.frame.buffers import Appearance, Guide, Signals, Traced
@@ -22,7 +23,6 @@ from lookdevpt.render.frame.picture import write_picture
 from lookdevpt.render.frame.reprojection import Past, Viewpoint, bilinear_taps, follow, same_surface
 from lookdevpt.render.grid import Grid
 from lookdevpt.render.kernel import kernel
-from lookdevpt.render.shading.bsdf import Split
 
 YOUNG = 4.0  # frames; a shorter history says less about its noise than the neighbours do
 
@@ -32,10 +32,10 @@ def demodulate(traced: Traced, viewpoint: Viewpoint, grid: Grid, tuning: Tuning)
     """Taps of this frame's light. Having no noise figure yet, they carry the reflection's distance in its place."""
     pixel = grid.pixels()
     guide, appearance = Guide.read(traced.guides, pixel), Appearance.read(traced.appearance, pixel)
-    signals, finish = Signals.read(traced.signals, pixel), Finish.of(appearance, guide, tuning.split)
+    signals, finish = Signals.read(traced.signals, pixel), Finish.of(appearance, guide, viewpoint.lens, tuning.split)
     light = finish.demodulate(joined_unless(tuning.split, signals.light() * appearance.focus))
     distance = signals.reflection_distance
-    tap = Tap(light, Float(0), distance, Tap.edges_of(guide, finish, viewpoint.lens))
+    tap = Tap(light, Float(0), distance, Tap.edges_of(finish))
     return write_records(tap.pack(), grid.count, UInt32)
 
 
@@ -128,8 +128,8 @@ def _blend(
 
 
 @kernel
-def compose(traced: Traced, taps: UInt32, grid: Grid, tuning: Tuning) -> Float:
+def compose(traced: Traced, taps: UInt32, lens: Lens, grid: Grid, tuning: Tuning) -> Float:
     pixel = grid.pixels()
     appearance, tap = Appearance.read(traced.appearance, pixel), Tap.read(taps, pixel)
-    light: Split = Finish.of(appearance, Guide.read(traced.guides, pixel), tuning.split).modulate(tap.light)
+    light = Finish.of(appearance, Guide.read(traced.guides, pixel), lens, tuning.split).modulate(tap.light)
     return write_picture(appearance.emission * appearance.focus + light.total(), Float(1), grid)

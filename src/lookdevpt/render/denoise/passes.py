@@ -30,7 +30,9 @@ def denoise_in_motion(job: Job, traced: Traced, history: History) -> Denoised:
     if backend == "off":
         return Denoised(noisy_picture(traced, grid))
     if backend != "internal":
-        finishes = resting.average_finishes(_records(job, None), uniform(Float, 0), traced, grid, _split(job))
+        finishes = resting.average_finishes(
+            _records(job, None), uniform(Float, 0), traced, job.viewpoint.lens, grid, _split(job)
+        )
         return Denoised(denoise_picture(backend, noisy_picture(traced, grid), finishes, job.work.size))
 
     tuning, carried = _tuning(job), history.layers if job.look.denoise.realtime_reconstruction else None
@@ -45,7 +47,7 @@ def denoise_in_motion(job: Job, traced: Traced, history: History) -> Denoised:
         tuning,
     )
     taps = _filter(job, taps, tuning)
-    return Denoised(moving.compose(traced, taps, grid, tuning), layers, taps)
+    return Denoised(moving.compose(traced, taps, job.viewpoint.lens, grid, tuning), layers, taps)
 
 
 def accumulate_guides(job: Job, traced: Traced, rest: Rest) -> Rest:
@@ -54,21 +56,21 @@ def accumulate_guides(job: Job, traced: Traced, rest: Rest) -> Rest:
         return rest
     mean, grid, split = rest.as_mean(job.grid.count), job.grid, _split(job)
     old_finishes, layers = _records(job, rest.finishes), _records(job, rest.layers)
-    finishes = resting.average_finishes(old_finishes, mean.frames, traced, grid, split)
+    finishes = resting.average_finishes(old_finishes, mean.frames, traced, job.viewpoint.lens, grid, split)
     if job.passes.denoiser != "internal":
         return replace(rest, finishes=finishes)
     layers = resting.average_layers(layers, old_finishes, finishes, mean, traced, job.temporal_clamp, grid, split)
     return replace(rest, finishes=finishes, layers=layers)
 
 
-def denoise_at_rest(job: Job, rest: Rest, guides: UInt32 | None) -> Denoised:
+def denoise_at_rest(job: Job, rest: Rest) -> Denoised:
     backend, grid, mean, lens = job.passes.denoiser, job.grid, rest.as_mean(job.grid.count), job.viewpoint.lens
     if backend == "off":
         return Denoised(picture_of_mean(mean, grid))
     if backend != "internal":
         return Denoised(denoise_picture(backend, picture_of_mean(mean, grid), rest.finishes, job.work.size))
     tuning = _tuning(job)
-    taps = resting.taps_of_means(rest.layers, rest.finishes, guides, mean.frames, lens, grid)
+    taps = resting.taps_of_means(rest.layers, rest.finishes, mean.frames, grid)
     taps = _filter(job, resting.share_noise(taps, mean.frames, lens, grid, tuning), tuning)
     return Denoised(resting.compose(mean, rest.layers, rest.finishes, taps, grid), rest.layers, taps, rest.finishes)
 

@@ -43,7 +43,7 @@ class Tuning:
 
 def build_tuning(settings: Denoise, correlation: float) -> Tuning:
     """`correlation` is how many times too low the noise is measured, because reuse makes samples alike."""
-    tolerance = 8.0 * settings.luminance_sigma**2 * settings.variance_scale * settings.strength**2 * correlation
+    tolerance = 4.0 * settings.luminance_sigma**2 * settings.variance_scale * settings.strength**2 * correlation
     numbers = (
         settings.max_history_frames,
         settings.temporal_alpha_min,
@@ -76,12 +76,32 @@ class Finish:
 
     albedo: Split
     normal: Vector3f
+    roughness: Float
+    depth: Float  # 0 for a miss
+    face_normal: Vector3f
 
     @staticmethod
-    def of(appearance: Appearance, guide: Guide, split: Bool) -> "Finish":
-        albedo = joined_unless(split, appearance.albedo)
+    def of(appearance: Appearance, guide: Guide, lens: Lens, split: Bool) -> "Finish":
+        albedo, surface = joined_unless(split, appearance.albedo), guide.surface
         lifted = Split(dr.maximum(albedo.diffuse, _DARKEST_ALBEDO), dr.maximum(albedo.specular, _DARKEST_ALBEDO))
-        return Finish(lifted * appearance.focus, dr.select(guide.found, guide.surface.normal, 0.0))
+        return Finish(
+            lifted * appearance.focus,
+            dr.select(guide.found, surface.normal, 0.0),
+            surface.roughness,
+            dr.select(guide.found, dr.dot(surface.position - lens.position, lens.forward), 0.0),
+            surface.face_normal,
+        )
+
+    def blended(self, new: "Finish", weight: Float) -> "Finish":
+        """The geometry stays that of the first hit: were it to follow the jitter, filtered edges would flicker."""
+        known = self.depth > 0
+        return Finish(
+            self.albedo * (1.0 - weight) + new.albedo * weight,
+            dr.lerp(self.normal, new.normal, weight),
+            dr.select(known, self.roughness, new.roughness),
+            dr.select(known, self.depth, new.depth),
+            dr.select(known, self.face_normal, new.face_normal),
+        )
 
     def demodulate(self, light: Split) -> Split:
         pairs = (light.diffuse, self.albedo.diffuse), (light.specular, self.albedo.specular)
@@ -91,16 +111,17 @@ class Finish:
         return Split(light.diffuse * self.albedo.diffuse, light.specular * self.albedo.specular)
 
     def pack(self) -> list[UInt32]:
-        x, y, z = 0.5 + 0.5 * self.normal
-        colors = [*self.albedo.diffuse, *self.albedo.specular]
-        return [*map(bits_of, colors), pack_fractions([x, y], 16), pack_fractions([z], 16)]
+        albedo = dr.safe_sqrt(self.albedo.diffuse), dr.safe_sqrt(self.albedo.specular)
+        values = [*albedo[0], *albedo[1], *(0.5 + 0.5 * self.normal), self.roughness]
+        pairs = [pack_fractions(values[i : i + 2], 16) for i in range(0, 10, 2)]
+        return [*pairs, bits_of(self.depth), pack_direction(self.face_normal), UInt32(0)]
 
     @staticmethod
     def read(buffer: UInt32, pixel: UInt32, active: Bool = True) -> "Finish":
         words = read_record(buffer, pixel, RECORD, active)
-        values = [float_of(word) for word in words[:6]]
-        normal = Vector3f(unpack_fractions(words[6], 16, 2) + unpack_fractions(words[7], 16, 1))
-        return Finish(Split(Color(values[:3]), Color(values[3:])), 2.0 * normal - 1.0)
+        v = [value for word in words[:5] for value in unpack_fractions(word, 16, 2)]
+        albedo = Split(dr.square(Color(v[0:3])), dr.square(Color(v[3:6])))
+        return Finish(albedo, 2.0 * Vector3f(v[6:9]) - 1.0, v[9], float_of(words[5]), unpack_direction(words[6]))
 
 
 @dataclass
@@ -154,13 +175,12 @@ class Tap:
     edges: list[UInt32]
 
     @staticmethod
-    def edges_of(guide: Guide, finish: Finish, lens: Lens) -> list[UInt32]:
-        surface = guide.surface
+    def edges_of(finish: Finish) -> list[UInt32]:
         return [
-            bits_of(dr.select(guide.found, dr.dot(surface.position - lens.position, lens.forward), 0.0)),
+            bits_of(finish.depth),
             pack_fractions(list(0.5 + 0.5 * finish.normal), 10),
-            pack_fractions([*dr.safe_sqrt(finish.albedo.total()), surface.roughness], 8),
-            pack_direction(surface.face_normal),
+            pack_fractions([*dr.safe_sqrt(finish.albedo.total()), finish.roughness], 8),
+            pack_direction(finish.face_normal),
         ]
 
     def depth(self) -> Float:

@@ -13,14 +13,12 @@ from lookdevpt.render.kernel import kernel
 
 
 @kernel
-def average_finishes(finishes: UInt32, frames: Float, traced: Traced, grid: Grid, split: Bool) -> UInt32:
+def average_finishes(finishes: UInt32, frames: Float, traced: Traced, lens: Lens, grid: Grid, split: Bool) -> UInt32:
     """`frames` is how many the old mean holds."""
     pixel = grid.pixels()
     old = Finish.read(finishes, pixel, frames > 0)
-    new = Finish.of(Appearance.read(traced.appearance, pixel), Guide.read(traced.guides, pixel), split)
-    weight = dr.rcp(frames + 1.0)
-    mean = Finish(old.albedo * (1.0 - weight) + new.albedo * weight, dr.lerp(old.normal, new.normal, weight))
-    return write_records(mean.pack(), grid.count, UInt32)
+    new = Finish.of(Appearance.read(traced.appearance, pixel), Guide.read(traced.guides, pixel), lens, split)
+    return write_records(old.blended(new, dr.rcp(frames + 1.0)).pack(), grid.count, UInt32)
 
 
 @kernel
@@ -50,12 +48,9 @@ def average_layers(
 
 
 @kernel
-def taps_of_means(layers: UInt32, finishes: UInt32, guides: UInt32, frames: Float, lens: Lens, grid: Grid) -> UInt32:
+def taps_of_means(layers: UInt32, finishes: UInt32, frames: Float, grid: Grid) -> UInt32:
     pixel = grid.pixels()
-    mean, edges = (
-        Layers.read(layers, pixel),
-        Tap.edges_of(Guide.read(guides, pixel), Finish.read(finishes, pixel), lens),
-    )
+    mean, edges = Layers.read(layers, pixel), Tap.edges_of(Finish.read(finishes, pixel))
     per_frame = dr.rcp(dr.maximum(frames - 1.0, 1.0))
     tap = Tap(mean.light(), mean.diffuse.variance * per_frame, mean.specular.variance * per_frame, edges)
     return write_records(tap.pack(), grid.count, UInt32)

@@ -103,7 +103,7 @@ class _Pixel:
     def modulated(self, light: Split) -> Color:
         insides = self.insides
         if insides.finishes is None:
-            return Finish.of(self.appearance, self.guide, insides.split).modulate(light).total()
+            return Finish.of(self.appearance, self.guide, self.lens, insides.split).modulate(light).total()
         return Finish.read(insides.finishes, self.index).modulate(light).total()
 
     def blended(self) -> Color:

@@ -158,7 +158,7 @@ def _finish_at_rest(job: Job, before: History, history: History, light: _Light |
 
     def resolve() -> Denoised:
         with launcher.timed(_resolve_timing(job)):
-            denoised = denoise_at_rest(job, rest, history.guides)
+            denoised = denoise_at_rest(job, rest)
             if rest.last_in_motion is None:
                 return denoised
             share = uniform(Float, (1 - rest.frames / rest.fade_frames) ** (1 if rest.fade_frames < 8 else 2))

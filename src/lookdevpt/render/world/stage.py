@@ -19,10 +19,10 @@ from lookdevpt.render.arrays import (
     Vector4f,
     dr,
     only_where,
+    ratio,
     uniform,
     unit,
 )
-from lookdevpt.render.sampling.sobol import mix, to_unit
 from lookdevpt.render.shading import fresnel
 from lookdevpt.render.world.bvh import Bvh, Hit, Ray, build_bvh
 from lookdevpt.render.world.materials import Feature, MaterialTable
@@ -69,20 +69,22 @@ class Stage:
     normal_map_green: Float  # 1 for glTF's convention, -1 for the other
     min_offset: Float  # the least distance from a surface at which a ray starts
 
-    def intersect(self, ray: Ray, noise: UInt32, active: Bool, coherent: bool = False) -> Hit:
-        """The first surface that stops the ray. `noise` decides at blended ones."""
+    def intersect(self, ray: Ray, u: Float, active: Bool, coherent: bool = False) -> Hit:
+        """The first surface that stops the ray. `u` decides at blended ones, and is stretched for the next."""
         opaque, tested = self.shapes.opaque, self.shapes.tested
         best = Hit.miss(ray)
         if opaque is not None:
             best = opaque.closest(ray, active & opaque.in_use, coherent)
 
-        def advance(searching: Bool, start: Float, layers: UInt32, best: Hit) -> tuple[Bool, Float, UInt32, Hit]:
+        def advance(searching: Bool, start: Float, layers: UInt32, best: Hit, last: UInt32, u: Float) -> tuple:
             hit = self._next_tested(Ray(ray.origin, ray.direction, best.distance), start, coherent)
-            stops = hit.found & (to_unit(mix(noise, hit.triangle)) < self._coverage_of(hit))
+            coverage = dr.select(hit.triangle != last, self._coverage_of(hit), 0.0)
+            stops = hit.found & (u < coverage)
             searching = hit.found & ~stops & (layers < MAX_ALPHA_LAYERS)
-            return searching, _just_past(ray, hit.distance), layers + 1, dr.select(stops, hit, best)
+            u = dr.minimum(ratio(u - coverage, 1.0 - coverage), 1.0 - 2.0**-24)
+            return searching, _just_past(ray, hit.distance), layers + 1, dr.select(stops, hit, best), hit.triangle, u
 
-        state = (active & tested.in_use, Float(0), UInt32(0), best)
+        state = (active & tested.in_use, Float(0), UInt32(0), best, UInt32(0xFFFFFFFF), Float(u))
         return dr.while_loop(state, lambda searching, *_: searching, advance, mode="symbolic")[3]
 
     def transmittance(self, ray: Ray, active: Bool) -> Float:
