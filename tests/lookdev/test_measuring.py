@@ -55,7 +55,7 @@ def test_probed_values_equal_the_exrs(still_life, tmp_path):
     ids, interior = channels["material_id.X"], 0
     for pixel in data["pixels"]:
         at, surface = (pixel["y"], pixel["x"]), pixel["surface"]
-        assert pixel["linear"] == pytest.approx(layer(*"RGB")[at], rel=1e-4)
+        assert pixel["linear"] == pytest.approx(layer(*"RGB")[at], rel=1e-3)  # a frame holds its light in 16 bits
         assert (surface["material"] if surface else -1) == ids[at]
         assert (surface["depth"] if surface else 0) == pytest.approx(channels["depth.Z"][at], rel=1e-6)
         if surface and (ids[at[0] - 1 : at[0] + 2, at[1] - 1 : at[1] + 2] == 0).all():  # the EXR's are means of a pixel
@@ -67,7 +67,7 @@ def test_probed_values_equal_the_exrs(still_life, tmp_path):
     assert data["region"]["meanLinear"] == pytest.approx(layer(*"RGB")[4:24, 8:38].mean(axis=(0, 1)), rel=1e-3)
     shares = {material["index"]: material["share"] for material in data["region"]["materials"]}
     assert shares == pytest.approx({index: (ids[4:24, 8:38] == index).mean() for index in range(3)}, rel=5e-3)
-    assert ask(still_life, "compare_captures", path=path, picture="none").data["linear"]["rmse"] < 1e-5
+    assert ask(still_life, "compare_captures", path=path, picture="none").data["linear"]["rmse"] < 1e-3
 
 
 def test_a_crop_is_probed_in_its_own_pixels(still_life):

@@ -6,17 +6,21 @@ INSTRUCTIONS = """\
 lookdevpt is a running path tracer for look development: load a scene, set its camera, lights and materials, and look \
 at the result. A person may be watching and editing the same scene. Tools are named here without their prefix.
 
-Work in a loop: read (get_state, list_materials), change (a set_ tool), look (capture_viewport).
+Work in a loop: read (get_state, list_materials), change (a set_ tool), look (capture_viewport), measure (probe, \
+compare_captures), then keep it or go back (edit_history). To choose among several values, see them all on one \
+contact_sheet, which changes nothing. Deliver with render_job or export_scene.
 - An argument that you leave out keeps its value. The result gives the values that took effect and says when one was \
 clamped. A refused call changes nothing and says what would be accepted.
 - validate_action tries a change without making it. run_actions makes up to 16 changes together, or none, and needs \
 only one approval.
-- A capture always shows your latest change. The picture keeps refining: if it is grainy, capture again later \
-(get_stats has samplesAccumulated). A smaller set_display_resolution refines sooner.
+- A capture always shows your latest change. To judge a look give it samples (16 to 64) and maxSize (about 512), which \
+is sooner than full size. Do not guess brightness or which material is where from the picture: probe it.
+- Before an experiment make a checkpoint with edit_history. You share that history with the person, so list it before \
+you undo.
 - The world is left-handed with Y up: at yaw 0 the camera looks along +Z with +X to its right. Angles are radians \
 unless the name says degrees. Distances are in the scene file's own units, so take the bounds from \
 lookdevpt://scene/summary, or call fit_camera_to_scene, before choosing a position. Colours are linear RGB.
-- Paths name files on the renderer's machine. Give absolute ones. set_scene and load_project discard unsaved material \
+- Paths name files on the renderer's machine. Give absolute ones. set_scene and load_project replace unsaved material \
 edits, so check projectDirty first. Nothing is saved until save_project or save_project_as.
 - A change may wait for the person's approval. If it is rejected or times out, or the server is read-only, nothing was \
 applied: tell the user instead of retrying.
@@ -41,15 +45,17 @@ Inspect the scene that is open in the lookdevpt path tracer. Change nothing.
 
 1. Call {p}get_state, {p}get_stats, {p}list_materials and {p}get_diagnostics. Read lookdevpt://scene/summary too if \
 you can read resources.
-2. Report briefly:
+2. Look with {p}capture_viewport (`samples` 16, `maxSize` 512), and measure that capture with {p}probe.
+3. Report briefly:
    - the scene: its file, triangle count and size, and the picture's resolution;
    - the camera: where it is and which way it faces (left-handed, Y up, yaw 0 looks along +Z, radians);
    - the render mode, the quality profile and the denoiser, saying so if what runs is not what was asked for;
-   - the materials that matter most: those with the most triangles, and any that emit light or are cut out;
-   - the lights: sun, sky or environment map, emissive surfaces, area lights.
-3. End with the problems, worst first: warnings in the diagnostics, textures that do not exist, every light off, a \
-camera facing away from the scene, a debug view left on, frozen accumulation, unsaved changes. For each, name the \
-tool that would mend it. If there are none, say so.""",
+   - the materials that matter most: those that fill the picture, and any that emit light or are cut out;
+   - the lights: sun, sky or environment map, emissive surfaces, lamps;
+   - the exposure: the clipped and black shares, and the exposure that the probe suggests.
+4. End with the problems, worst first: warnings in the diagnostics, textures that do not exist, every light off, a \
+camera facing away from the scene, a material whose inputs do not suit its name, a debug view left on, frozen \
+accumulation, unsaved changes. For each, name the tool that would mend it. If there are none, say so.""",
     ),
     "tune_denoise": Prompt(
         "Tune Denoise",
@@ -57,16 +63,18 @@ tool that would mend it. If there are none, say so.""",
         """\
 Tune the denoiser of the lookdevpt path tracer.
 
-1. Call {p}get_state and {p}get_stats. Note the `denoise` group so that you can restore it. `backend` is what was \
+1. Call {p}get_state and {p}get_stats, and make a checkpoint with {p}edit_history. `backend` is what was \
 asked for and `activeBackend` is what runs; under the reference_still quality profile no denoiser runs.
-2. Call {p}capture_viewport and decide what is wrong: grain, blotches or lost detail.
+2. Call {p}capture_viewport with `samples` 8 and `maxSize` 512, which starts from the first sample and so can be \
+repeated. Decide what is wrong: grain, blotches or lost detail. For a reference, capture once more with `samples` 256.
 3. Start from a preset: interactive_stable suits a moving camera, still_capture suits stills, and sharp_preview keeps \
 detail at the price of grain. Then move one or two values at most. Higher `strength` and `atrousPasses` smooth more; \
 lower ones keep texture and edges.
 4. Check the change with {p}validate_action, as {{"method": "set_denoise", "params": {{...}}}}.
 5. Apply it with {p}set_denoise. If the server is read-only or the person rejects it, stop and give them the values.
-6. Read the `denoise` group back with {p}get_state, capture again, and report each value as old and new, with what you \
-saw change in the picture.""",
+6. Read the `denoise` group back with {p}get_state, capture with 8 samples again, and put each of the two against the \
+reference with {p}compare_captures. Keep the change if its mean FLIP is lower, or else restore the checkpoint. Report \
+each value as old and new, with what you saw change in the picture.""",
     ),
     "setup_camera_shot": Prompt(
         "Setup Camera Shot",
@@ -78,12 +86,14 @@ slightly above that shows the whole subject.
 1. Read lookdevpt://scene/summary for the bounds, and call {p}get_state for the present camera. The world is \
 left-handed with Y up, in the scene file's units. Yaw 0 looks along +Z, positive yaw turns right and positive pitch \
 looks up, both in radians.
-2. To see an object whole, call {p}fit_camera_to_scene with the `yaw` and `pitch` that you want; it returns a position \
-to refine. For an interior skip this, and choose a point inside the bounds at eye height.
+2. To see an object whole, call {p}fit_camera_to_scene with the `yaw` and `pitch` that you want; it returns a \
+position to refine. {p}contact_sheet with `orbitDegrees` then shows it from several sides. For an interior skip \
+this, and choose a point inside the bounds at eye height.
 3. Finish with {p}set_camera. `position` with `target` is the easiest way to aim. `fovDegrees` is vertical: about 30 \
-flatters an object and about 65 suits a room.
+flatters an object and about 65 suits a room. To aim at something in the picture, {p}probe its pixel for the position.
 4. Call {p}get_state and report the camera that took effect.
-5. If I asked for a picture, call {p}capture_viewport, check the framing, and correct it if the subject is cut off.""",
+5. If I asked for a picture, call {p}capture_viewport with `samples` 16, check the framing, and correct it if the \
+subject is cut off.""",
     ),
     "capture_debug_review": Prompt(
         "Capture Debug Review",
@@ -94,15 +104,16 @@ Review the picture of the lookdevpt path tracer through its debug views.
 1. Call {p}capture_debug_pack with no arguments. It captures the eight standard views and then restores the current \
 one. It counts as a change, so it may wait for the person's approval.
 2. Read lookdevpt://captures/index, then each picture by its URI. Do so before capturing anything else, since only the \
-newest eight are kept. If you cannot read resources, show each view with {p}set_view and {p}capture_viewport instead, \
-and restore the first view afterwards.
+newest eight are kept. If you cannot read resources, or the pack is refused, see each with {p}capture_viewport's \
+`view`, which changes nothing.
 3. Look for:
    - the final picture: clipped highlights, black areas, bright specks, smearing;
    - base colour: missing textures, baked-in shadows, pure black or pure white;
    - normals: seams, facets on smooth shapes, bumps that look inverted;
    - roughness and metallic: flat values where a texture was expected, large areas that are half metal;
    - the lighting signals: which of them holds the noise, and light that leaks through walls.
-4. List the faults, worst first. For each give the view, the place in the picture, the likely cause and the tool that \
+4. Call {p}probe on each suspect place, for its material and its inputs.
+5. List the faults, worst first. For each give the view, the place, the material, the likely cause and the tool that \
 would mend it. Describe only what you saw, and apply no fix unless I ask.""",
     ),
 }

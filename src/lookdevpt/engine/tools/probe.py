@@ -215,8 +215,9 @@ PROBE = Tool(
     "Measures a picture, so that you need not guess from it. For pixels: the linear colour (before exposure), the "
     "displayed one (0 to 255), and the surface there, with its material, position, normal and textured shading inputs. "
     f"For a region, or with neither for the frame: means, a {HISTOGRAM_BINS}-bin histogram from black to white, the "
-    "clipped share (a channel at 250 or more), and the largest materials with their mean inputs. suggestedExposure makes the surfaces middle grey "
-    "and highlightSafeExposure is the highest that clips nothing; both are values for set_color_management.",
+    "clipped share (a channel at 250 or more), and the largest materials with their mean inputs. suggestedExposure "
+    "makes the surfaces middle grey and highlightSafeExposure is the highest that clips nothing; both are values for "
+    "set_color_management.",
     object_schema(_ARGUMENTS),
     ToolKind.QUEUED_READ,
     _plan,

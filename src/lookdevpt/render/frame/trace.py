@@ -128,7 +128,9 @@ def trace(
 
     def add_path(number: UInt32, sums: _Sums) -> tuple[UInt32, _Sums]:
         # Each of a frame's paths follows its own sequence, which stays stratified however many paths other frames had.
-        here = sampler.branch(number + 0x10000)
+        # The reference's first is a still's own, so that it shows what a job will write.
+        as_still = sampling.jitter_each_pixel & (number == 0)
+        here = Sampler(dr.select(as_still, sampler.key, sampler.branch(number + 0x10000).key), sampler.index)
         sampled = sample_direct(world.stage, world.lights, surface, bsdf, here, kinds)
         scattered = bsdf.sample(here.point(SCATTER))
         incoming = trace_incoming(world, surface, scattered, cone, sampling.depth, here, rate > 0, light_samples)
