@@ -72,6 +72,7 @@ def dressed(tmp_path_factory):
     look, assets = still_life((48, 32), [floor, ball, glass, SourceMaterial("unused")])
     geometry = assets.scene.geometry
     colors = random.uniform(0.5, 1, (len(geometry.positions), 4)).astype(np.float32)
+    colors[geometry.triangles[geometry.material_indices == 0]] = 1
     assets = replace(assets, scene=replace(assets.scene, geometry=replace(geometry, colors=colors)))
     workspace = Workspace(edited(look, view={"normal_map_y_flip": False}, camera={"roll": 0.2}), assets)
     for name in ("rough", "spare"):
@@ -101,9 +102,9 @@ def test_it_renders_the_same_when_loaded_back_and_so_does_its_variant(dressed, t
     export(dressed, tmp_path / "a.glb")
     back = loaded_back(dressed, tmp_path / "a.glb")
     assert [material.name for material in back.look.materials[:3]] == ["床", "ball", "glass"]
-    assert difference(dressed, back) < 0.01
+    assert difference(dressed, back) < 0.003
     variants = [after(each, "apply_material_variant", index=0, variant="Speckled") for each in (dressed, back)]
-    assert difference(*variants) < 0.01 and difference(dressed, variants[1]) > 0.1
+    assert difference(*variants) < 0.003 and difference(dressed, variants[1]) > 0.1
 
 
 def any_value(setting):

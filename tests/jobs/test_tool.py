@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from PIL import Image
 
 from lookdevpt import LookDev, LookDevError
 from lookdevpt.actions.workspace import Workspace
@@ -79,6 +80,13 @@ def test_a_resumed_job_keeps_the_look_that_it_began_with(engine, slices):
     assert resumed["state"] == "done" and "Went on" in resumed["notes"][0]
     render(began_with, "expected.exr", samples=300, width=32)
     assert read_layer("a.exr") == pytest.approx(read_layer("expected.exr"), rel=1e-4)
+
+
+def test_the_preview_is_the_written_picture_at_a_size_for_agents(engine):
+    arguments = {"output": "a.png", "width": 1000, "height": 10, "samples": 1, "waitSeconds": 60, "preview": True}
+    (capture,) = call(engine, "render_job", operation="start", **arguments).captures
+    written = np.array(Image.open("a.png").reduce(2))
+    assert capture.pixels.shape == (5, 500, 4) and np.abs(capture.pixels - written.astype(int)).mean() < 2
 
 
 def test_jobs_queue_and_closing_keeps_the_running_ones_samples(engine, slices):

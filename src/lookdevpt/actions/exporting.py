@@ -50,6 +50,11 @@ def edited_scene(workspace: Workspace, files: Files, notes: list[str]) -> Scene:
         material = variant.material.changed(name=f"{look.materials[index].name} ({variant.name})")
         materials.append(_as_source(look, material, index, assets, remap))
 
+    too_bright = [quoted(material.name) for material in materials if max(material.base_color) > 1]
+    if too_bright and scene.geometry.colors is not None:
+        notes.append(
+            f"glTF clips a base colour above 1 before vertex colours tint it, so {listed(too_bright)} may dim."
+        )
     if not look.view.normal_map_y_flip:
         notes.append("Normal maps are turned to glTF's convention, so view the file with normalMapYFlip true.")
     if scene.meters_per_unit != 1:

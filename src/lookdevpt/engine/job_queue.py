@@ -74,7 +74,14 @@ class JobQueue:
     def start(self, spec: JobSpec, workspace: Workspace, cluster: str, notes: Sequence[str]) -> JobStatus:
         crew = crew_at(cluster) if cluster else self.local
         job = Job(
-            spec, workspace, crew, self.local.on_device, job_id=next(self._ids), notes=notes, on_change=self._take
+            spec,
+            workspace,
+            crew,
+            self.local.on_device,
+            job_id=next(self._ids),
+            notes=notes,
+            previews=True,
+            on_change=self._take,
         )
         with self._lock:
             self._jobs.append(job)

@@ -5,6 +5,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+import PIL.Image
 from numpy.typing import NDArray
 
 from lookdevpt.jobs.spec import JobSpec
@@ -16,6 +17,7 @@ from lookdevpt.scene.image_output import write_exr, write_png
 Image = NDArray[np.float32]
 
 _EXR_LAYERS = {"albedo": "RGB", "normal": "XYZ", "depth": "Z", "material_id": "X", "diffuse": "RGB", "specular": "RGB"}
+_PREVIEW_SIDE = 960
 _ROWS_A_CALL = 512  # of tone mapping, so that a large frame does not hold the device
 
 
@@ -56,9 +58,8 @@ def picture_writer(
 
 
 def frame_writer(
-    path: Path, sums: Sums, spec: JobSpec, color: ColorManagement, on_device: OnDevice, comment: str
+    path: Path, picture: Image, sums: Sums, spec: JobSpec, color: ColorManagement, on_device: OnDevice, comment: str
 ) -> Callable[[], None]:
-    picture = linear_picture(sums, alpha=spec.alpha, denoise=spec.denoise)
     if not spec.layers:
         return picture_writer(path, picture, color, on_device, comment)
     planes, names = [picture], list("RGBA"[: picture.shape[2]])
@@ -69,6 +70,13 @@ def frame_writer(
         planes.append(linear_picture(sums, alpha=spec.alpha, denoise=False)[..., :3])
         names += [f"noisy.{channel}" for channel in "RGB"]
     return partial(write_exr, path, np.dstack(planes), comment, names)
+
+
+def preview_of(picture: Image, color: ColorManagement, on_device: OnDevice) -> NDArray[np.uint8]:
+    """As displayed, and small enough to show to an agent."""
+    factor = -(-max(picture.shape[:2]) // _PREVIEW_SIDE)
+    planes = (PIL.Image.fromarray(picture[..., channel]).reduce(factor) for channel in range(picture.shape[2]))
+    return _displayed(np.dstack([np.asarray(plane) for plane in planes]), color, on_device)
 
 
 def _displayed(picture: Image, color: ColorManagement, on_device: OnDevice) -> NDArray[np.uint8]:

@@ -5,7 +5,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from lookdevpt.actions.workspace import Workspace
 from lookdevpt.errors import LookDevError
-from lookdevpt.jobs.develop import frame_writer
+from lookdevpt.jobs.develop import frame_writer, linear_picture, preview_of
 from lookdevpt.jobs.resume import ResumeFolder, Tally
 from lookdevpt.jobs.spec import JobSpec
 from lookdevpt.jobs.tasks import Backlog, Crew, OnDevice, Part, Task
@@ -42,6 +42,7 @@ class JobStatus:
     latest_file: str = ""  # the picture or video that it wrote last
     resume_folder: str = ""
     notes: tuple[str, ...] = ()
+    preview: NDArray[np.uint8] | None = field(default=None, compare=False, repr=False)  # of the latest frame
 
     @property
     def active(self) -> bool:
@@ -64,6 +65,7 @@ class Job:
         *,
         job_id: int = 1,
         notes: Sequence[str] = (),
+        previews: bool = False,
         on_change: Callable[[JobStatus], None] = lambda status: None,
     ) -> None:
         self.spec = spec = spec.resolved(workspace)
@@ -71,7 +73,7 @@ class Job:
         self.stopping = threading.Event()
         self._workspace, self._crew, self._on_device, self._on_change = workspace, crew, on_device, on_change
         self._folder = ResumeFolder(spec, workspace)
-        self._described = False
+        self._previews, self._described = previews, False
         self._tallies: dict[int, Tally] = {}  # of the frames that are begun
         self._unsaved: set[int] = set()
         self._finished: set[int] = set()
@@ -188,7 +190,8 @@ class Job:
         if not spec.turntable:
             self.report(0, "Denoising." if spec.denoise else "Writing.")
         path, color = folder.picture_of(frame), self._workspace.look.color
-        write = frame_writer(path, sums, spec, color, self._on_device, folder.stamp_of(frame))
+        picture = linear_picture(sums, alpha=spec.alpha, denoise=spec.denoise)
+        write = frame_writer(path, picture, sums, spec, color, self._on_device, folder.stamp_of(frame))
         if len(spec.frames) > 1 or spec.is_video:
             self._persist(self._describe)
         self._persist(write)
@@ -199,7 +202,8 @@ class Job:
         folder.forget(frame)
         if not self._unsaved:
             self._safe_at = time.monotonic()
-        self._publish(frames_done=len(self._finished), latest_file=str(path))
+        preview = preview_of(picture, color, self._on_device) if self._previews else None
+        self._publish(frames_done=len(self._finished), latest_file=str(path), preview=preview)
 
     def _describe(self) -> None:
         if not self._described:

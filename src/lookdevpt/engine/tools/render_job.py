@@ -3,7 +3,6 @@
 import time
 from collections.abc import Callable
 from concurrent.futures import Future
-from dataclasses import asdict
 
 from pydantic.alias_generators import to_camel
 
@@ -24,10 +23,10 @@ _LOOK_SECONDS = 0.1
 _CANCEL_SECONDS = 30.0  # how long a cancel waits for the job to stop before it answers
 
 _TAKES = {
-    "start": (*JobSpec.settings(), "cluster", "waitSeconds"),
-    "status": ("jobId", "waitSeconds"),
+    "start": (*JobSpec.settings(), "cluster", "waitSeconds", "preview"),
+    "status": ("jobId", "waitSeconds", "preview"),
     "cancel": ("jobId",),
-    "resume": ("jobId", "folder", "cluster", "waitSeconds"),
+    "resume": ("jobId", "folder", "cluster", "waitSeconds", "preview"),
 }
 _ARGUMENTS = {
     "operation": Choice("What to do.", tuple(Option(name, name) for name in _TAKES)),
@@ -36,6 +35,7 @@ _ARGUMENTS = {
     "jobId": Integer("The job, from start's result. Without it, status lists them all.", 1, 2**31, strict=True),
     "folder": FilePath("For resume: the .resume folder that a job left beside its output, in this run or another."),
     "waitSeconds": Number("Answer when the job has ended, or after this long; 0 unless given.", 0, 86_400, strict=True),
+    "preview": Flag("Also return a small picture of the job's latest finished frame."),
 }
 
 
@@ -103,8 +103,8 @@ def _status(call: ToolCall, given: Json) -> Plan:
 
     if "jobId" in given:
         return Plan(lambda: _answer(call, given["jobId"], given.get("waitSeconds", 0)))
-    if given.get("waitSeconds"):
-        raise LookDevError("waitSeconds needs the jobId of the job to wait for.")
+    if any(given.values()):
+        raise LookDevError("waitSeconds and preview need a jobId.")
     return Plan(list_all)
 
 
@@ -137,14 +137,22 @@ def _answer(
         state = f"Job {job_id} {'has' if status.state == 'failed' else 'is'} {status.state}{progress}. {status.message}"
         message = " ".join(filter(None, [opening, "" if opening and not seconds else state, *status.notes]))
         # A wait that ends in failure is a failed call, so that a script cannot overlook it.
-        failed = status.state == "failed" and tell_failure and seconds
-        return (Reply.failure if failed else Reply.success)(message, {"job": _as_json(status)})
+        if status.state == "failed" and tell_failure and seconds:
+            return Reply.failure(message, {"job": _as_json(status)})
+        if not call.request.arguments.get("preview"):
+            return Reply.success(message, {"job": _as_json(status)})
+        if status.preview is None:
+            return Reply.success(f"{message} It has rendered no frame to preview.", {"job": _as_json(status)})
+        capture = call.studio.keep(status.preview, label=f"Job {job_id}")
+        return Reply.success(message, {"job": _as_json(status), "captureId": capture.id}, (capture,))
 
     return in_background(answer) if seconds else answer()
 
 
 def _as_json(status: JobStatus) -> Json:
-    fields = {"jobId" if name == "id" else to_camel(name): value for name, value in asdict(status).items()}
+    fields = {
+        "jobId" if name == "id" else to_camel(name): value for name, value in vars(status).items() if name != "preview"
+    }
     rounded = {
         key: round(value, 4 if key == "fraction" else 1) for key, value in fields.items() if type(value) is float
     }
@@ -170,4 +178,5 @@ RENDER_JOB = Tool(
     ToolKind.MUTATION,
     _plan,
     is_dry_run=lambda arguments: isinstance(name := arguments.get("operation"), str) and as_key(name) == "status",
+    shows_picture=True,
 )
