@@ -120,6 +120,7 @@ def test_every_declared_setting_has_a_widget(launch, private_home, tmp_path):
     drawn = set()
     with launch("--environment", str(tmp_path / "sky.png")) as ui:
         ui.order("unfold")
+        ui.mcp.data("set_color_management", {"toneMapper": "ocio"})
         for panel in ("Scene", "Lighting", "Camera", "Viewport", "ReSTIR", "Denoise", "Diagnostics"):
             ui.click(f"{panel} tab")
             ui.next_frame()

@@ -1,5 +1,6 @@
 """The editor's main loop: it puts the panels together, and draws them until the person quits."""
 
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from functools import partial
@@ -42,6 +43,7 @@ def run_editor(engine: Engine, server: ServerControl) -> None:
         closing(Editor(window, Desk(engine, preferences, window.wake), server)) as editor,
         engine.attend(),
         _listening(engine, window.wake),
+        _short_turns(),
     ):
         while not editor.finished:
             window.frame(editor.draw, preferences.interface_scale)
@@ -54,6 +56,17 @@ def _listening(engine: Engine, wake: Callable[[], None]) -> Iterator[None]:
         yield
     finally:
         stop()
+
+
+@contextmanager
+def _short_turns() -> Iterator[None]:
+    """Each OpenGL call gives up the GIL, and while a kernel is traced Python would take 5 ms to hand it back."""
+    usual = sys.getswitchinterval()
+    sys.setswitchinterval(0.001)
+    try:
+        yield
+    finally:
+        sys.setswitchinterval(usual)
 
 
 class Editor:
@@ -70,7 +83,7 @@ class Editor:
             Panel("Lighting", "top right", lighting_panel),
             Panel("Lights", "top right", lights_panel),
             Panel("Camera", "top right", camera_panel),
-            Panel("Viewport", "top right", rendering.viewport_panel),
+            Panel("Viewport", "top right", rendering.ViewportPanel()),
             Panel("Path Tracing", "bottom right", rendering.path_tracing_panel),
             Panel("ReSTIR", "bottom right", rendering.restir_panel),
             Panel("Denoise", "bottom right", rendering.denoise_panel),

@@ -7,6 +7,7 @@ from lookdevpt.editor.desk import Desk
 from lookdevpt.editor.edits import Route
 from lookdevpt.editor.forms import Form
 from lookdevpt.editor.ui import controls, theme, widgets
+from lookdevpt.look import ocio
 from lookdevpt.look.viewing import DISPLAY_PRESETS
 
 
@@ -15,13 +16,43 @@ def _running_row(state: running.Running) -> None:
     widgets.note(state.reason, theme.WARNING)
 
 
-def viewport_panel(desk: Desk) -> None:
+class ViewportPanel:
+    def __init__(self) -> None:
+        self._ocio_views: dict[str, list[str]] | None = None
+
+    def __call__(self, desk: Desk) -> None:
+        look = desk.look
+        if widgets.section("Renderer"):
+            Form(desk, look.quality, "set_quality").rows("qualityProfile")
+            Form(desk, look.path_tracing, "set_path_tracing").rows("mode")
+            _running_row(running.mode(look, desk.snapshot.status))
+        color = Form(desk, look.color, "set_color_management")
+        color.skip("ocioDisplay", "ocioView")
+        if color.group("Color", "exposure", "toneMapper"):
+            if look.color.tone_mapper == "ocio":
+                self._ocio(desk)
+            color.rows("*")
+        _size_and_debug(desk)
+
+    def _ocio(self, desk: Desk) -> None:
+        """Lists of the config's own names, in place of the declared text fields."""
+        if self._ocio_views is None:
+            self._ocio_views = {}
+            desk.background.run(ocio.views, self._ocio_views.update)
+        color, offered = desk.look.color, self._ocio_views
+        display = color.ocio_display or next(iter(offered), "")
+        views = next((names for name, names in offered.items() if name.casefold() == display.casefold()), [])
+        for key, value, names in (("ocioDisplay", display, offered), ("ocioView", color.ocio_view, views)):
+            setting, value = color.settings()[key], value or next(iter(names), "")
+            widgets.label(setting.label, share=0.33)
+            options = [(name, widgets.plain(name)) for name in names]
+            if chosen := controls.choice(key, value, options, otherwise=widgets.plain(value)):
+                desk.edits.run("set_color_management", {key: chosen})
+            widgets.tooltip(setting.about)
+
+
+def _size_and_debug(desk: Desk) -> None:
     look, status = desk.look, desk.snapshot.status
-    if widgets.section("Renderer"):
-        Form(desk, look.quality, "set_quality").rows("qualityProfile")
-        Form(desk, look.path_tracing, "set_path_tracing").rows("mode")
-        _running_row(running.mode(look, status))
-    Form(desk, look.color, "set_color_management").group("Color", "exposure", "toneMapper", "*")
     if widgets.section("Size"):
         _size(desk)
     view = Form(desk, look.view, "set_view")

@@ -37,7 +37,9 @@ def scene_panel(desk: Desk, project: Project) -> None:
                 desk.edits.run("set_camera", pose | {"roll": camera.roll, "fovDegrees": camera.fov_degrees})
     if scene.findings and widgets.section(f"Findings ({len(scene.findings)})###Findings"):
         for index, finding in enumerate(scene.findings[:_MOST_FINDINGS]):
-            widgets.note(finding.message, theme.LABEL if finding.kind == "material" else theme.WARNING)
+            widgets.note(
+                finding.message, theme.LABEL if finding.kind in ("material", "degenerate_geometry") else theme.WARNING
+            )
             if finding.material is not None and imgui.text_link(f"Select the material##{index}"):
                 desk.edits.run("set_material_view", {"selectedMaterial": finding.material})
                 desk.wanted_panel = "Material"

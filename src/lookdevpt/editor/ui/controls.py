@@ -26,7 +26,7 @@ def setting_row(setting: Setting, value: Any, *, world_size: float = 1.0) -> Any
         widgets.text(setting.label, theme.LABEL)
         imgui.set_next_item_width(-imgui.FLT_MIN)
         return _numbers(name, value, world_size / 400)
-    widgets.label(setting.label, may_push=isinstance(setting, Flag))
+    widgets.label(setting.label, least=1.6 if isinstance(setting, Flag) else 5.0)
     if isinstance(setting, Vector):
         return _color_rows(setting, value)
     return control(setting, value, world_size=world_size)

@@ -83,12 +83,11 @@ def hovered_for_tooltip() -> bool:
     return imgui.is_item_hovered(flags) and not imgui.is_any_item_active()
 
 
-def label(words: str, *, framed: bool = True, may_push: bool = False, share: float = LABEL_SHARE) -> None:
-    """Starts a row. The next item fills the rest of it, and is pushed right by a long label if it is small."""
-    start, width = imgui.get_cursor_pos_x(), min(share * imgui.get_content_region_avail().x, em(_WIDEST_LABEL)) // 1
-    if may_push:
-        room = imgui.get_content_region_avail().x - imgui.get_frame_height()
-        width = max(width, min(imgui.calc_text_size(words).x + em(0.5), room))
+def label(words: str, *, framed: bool = True, least: float = 5.0, share: float = LABEL_SHARE) -> None:
+    """Starts a row. The next item fills the rest of it, and gives way to a long label down to `least` ems."""
+    start, room = imgui.get_cursor_pos_x(), imgui.get_content_region_avail().x
+    usual = min(share * room, em(_WIDEST_LABEL))
+    width = max(usual, min(imgui.calc_text_size(words).x + em(0.5), room - em(least))) // 1
     if framed:
         imgui.align_text_to_frame_padding()
     text(shortened(words, width - em(0.3)), theme.LABEL)
