@@ -22,7 +22,7 @@ from lookdevpt.render.world.world import WorldBuilder
 from lookdevpt.scene.image_output import write_png
 
 _WALK_FRAMES = 16  # before the frame that is judged
-_REST_FRAMES, _FLICKER_FRAMES = 32, 16
+_EARLY_FRAMES, _WARMUP_FRAMES, _FLICKER_FRAMES = 32, 120, 16  # the warm-up is that of --benchmark's official window
 _REFERENCE_SEED = 1000
 _FULL_HD, _MIB = (1920, 1080), 2**20
 
@@ -63,24 +63,23 @@ class Rows:
     def rest(self) -> Iterator[Figure]:
         stage = self._stages.sunlit_sponza().sized(self._size)
         reference = self._still(stage, stage.look.quality.ray_budget.static_bounces, self._reference_spp // 2)
-        renderer, meter = self._renderer(), FlickerMeter()
+        renderer, meters = self._renderer(), {_EARLY_FRAMES: FlickerMeter(), _WARMUP_FRAMES: FlickerMeter()}
         for frame in range(-8, 1):
             draw(renderer, stage.look.changed(camera=walked(stage.look.camera, frame)), stage.assets)
         moving = renderer.linear()
-        for frame in range(_REST_FRAMES + _FLICKER_FRAMES):
+        for frame in range(_WARMUP_FRAMES + _FLICKER_FRAMES):
             finish_frame(renderer)
-            if frame >= _REST_FRAMES:
-                meter.add(renderer.linear())
+            for first, meter in meters.items():
+                if first <= frame < first + _FLICKER_FRAMES:
+                    meter.add(renderer.linear())
         self._keep("rest", stage, pipeline=renderer.linear(), reference=reference)
-        flicker, edges, in_motion = meter.result(), *(edge_widths(p, reference) for p in (renderer.linear(), moving))
-        assert flicker and edges and in_motion
-        yield Figure(
-            "Flicker at rest, Sponza",
-            "median 1%, p95 3%",
-            f"{flicker.median:.2%}, {flicker.p95:.2%}",
-            flicker.passed,
-            f"frames {_REST_FRAMES + 1} to {_REST_FRAMES + _FLICKER_FRAMES} after a move",
-        )
+        for first, meter in meters.items():
+            flicker, frames = meter.result(), f"frames {first + 1} to {first + _FLICKER_FRAMES} after a move"
+            assert flicker
+            result = f"{flicker.median:.2%}, {flicker.p95:.2%}"
+            yield Figure(f"Flicker at rest, Sponza, {frames}", "median 1%, p95 3%", result, flicker.passed, "")
+        edges, in_motion = (edge_widths(picture, reference) for picture in (renderer.linear(), moving))
+        assert edges and in_motion
         detail = f"{edges.edges} edges, {edges.reference:.2f} pixels wide; {in_motion.ratio:.2f}x in motion"
         yield Figure("Edge width at rest", "1.15x", f"{edges.ratio:.2f}x", edges.passed, detail)
 

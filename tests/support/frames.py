@@ -3,7 +3,7 @@
 import numpy as np
 
 from lookdevpt.render.device import select_device
-from tests.support.scenes import aimed, box, edited, floor, lamp, matte, quad, staged
+from tests.support.scenes import aimed, box, edited, floor, lamp, matte, staged
 
 
 def started(look, assets):
@@ -60,10 +60,10 @@ def regions(picture, across=3):
 
 
 def many_lights(size, count=200):
-    """Blocks on a floor under small coloured lamps, which the camera does not see."""
+    """Blocks on a floor under small, thin, closed, coloured lamps, which the camera does not see."""
     random = np.random.default_rng(5)
     colors = [lamp(tuple((random.random(3) * 150).tolist()), f"lamp {i}") for i in range(8)]
     places = random.uniform((-3, 2.2, -3), (3, 3, 3), (count, 3))
-    lamps = [quad(place, (0.02, 0, 0), (0, 0, 0.02), 1 + i % 8) for i, place in enumerate(places)]
+    lamps = [face for i, place in enumerate(places) for face in box(place, (0.02, 0.001, 0.02), 1 + i % 8)]
     parts = [floor(6.0), *box((-0.6, 0.401, 0), (0.3, 0.4, 0.3)), *box((0.7, 0.301, 0.4), (0.3, 0.3, 0.3)), *lamps]
     return staged(parts, [matte(), *colors], aimed((0, 2, -2)), size)

@@ -109,7 +109,8 @@ class Receiver:
     def shadow_ray(self, point: LightPoint) -> Ray:
         direction, distance, _ = point.seen_from(self.guide)
         slant = dr.maximum(dr.abs(dr.dot(direction, point.normal)), 0.01)
-        short = distance * (1.0 - 2.0**-10) - dr.max(dr.abs(point.position)) * 2.0**-18 / slant
+        rounding = (distance + dr.max(dr.abs(point.position))) * 2.0**-17 + self.guide.surface.offset
+        short = dr.select(point.kind == SKY, FAR, distance - rounding / slant)  # any shorter, and it sees inside bulbs
         return Ray(self.guide.surface.origin(), direction, dr.maximum(short, 0.0))
 
 
