@@ -3,11 +3,13 @@
 import numpy as np
 import pytest
 
+from lookdevpt.engine.catalogue import TOOLS
 from lookdevpt.engine.requests import Actor
 from lookdevpt.engine.settings import AccessMode
 from lookdevpt.engine.sittings import NoiseMeter
 from lookdevpt.errors import LookDevError
 from lookdevpt.mcp.http import HttpServer
+from lookdevpt.mcp.tools import tool_result
 from tests.support.engines import FakeRenderer, call, fake_engine, small_workspace
 from tests.support.mcp_clients import http_client
 from tests.support.mcp_wire import TOKEN, eventually
@@ -148,3 +150,9 @@ def test_an_errand_that_fails_harms_nothing_else(engine):
     with pytest.raises(LookDevError, match="No"):
         engine._studio.loop.errand(fail).result(60)
     assert call(engine, "capture_viewport").data["samples"] == FakeRenderer.frames_to_converge
+
+
+def test_a_picture_that_is_shown_smaller_says_by_how_much(engine):
+    call(engine, "set_display_resolution", width=4000, height=240)
+    result = tool_result(TOOLS["capture_viewport"], call(engine, "capture_viewport"), portable=True)
+    assert "shown at 2000 x 120: multiply positions in it by 2.000." in result.content[0].text

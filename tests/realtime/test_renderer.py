@@ -28,6 +28,20 @@ def test_the_same_final_look_gives_the_same_picture_whatever_led_to_it():
     np.testing.assert_array_equal(converge(renderer), converge(started(look, assets)))
 
 
+def test_a_fork_finishes_its_picture_while_the_first_renderer_draws_another():
+    look, assets = cornell_box(SIZE)
+    look = unhurried(look, settle_frames=0)
+    renderer = started(look, assets)
+    for _ in range(3):
+        next_frame(renderer)
+    fork = renderer.fork()
+    renderer.update(with_material(orbited(look, 0.02), base_color=(0, 0, 1, 1)), assets)
+    while not fork.converged:
+        next_frame(renderer)
+        next_frame(fork)
+    np.testing.assert_array_equal(fork.linear(), converge(started(look, assets)))
+
+
 def test_another_seed_gives_other_noise():
     look, assets = cornell_box(SIZE)
     a, b = (converge(started(unhurried(look, 2).changed(seed=seed), assets)) for seed in (1, 2))

@@ -47,12 +47,14 @@ def listed_tools(portable: bool) -> list[types.Tool]:
 
 def tool_result(tool: Tool, reply: Reply, *, portable: bool) -> types.CallToolResult:
     """Slow for a reply with a large picture, which it has to scale."""
-    # Some clients show the model only this block, so it carries the data as well.
-    content: list[types.ContentBlock] = [types.TextContent(text=f"{reply.message}\n{reply.text}")]
     has_picture = tool.shows_picture and bool(reply.captures)
+    png = inline_png(reply.captures[0]) if has_picture else b""
+    sentences = reply.message + (_scaling_note(reply.captures[0], png) if has_picture else "")
+    # Some clients show the model only this block, so it carries the data as well.
+    content: list[types.ContentBlock] = [types.TextContent(text=f"{sentences}\n{reply.text}")]
     if has_picture:
         capture = reply.captures[0]
-        content.append(types.ImageContent(data=base64.b64encode(inline_png(capture)).decode(), mime_type=PNG))
+        content.append(types.ImageContent(data=base64.b64encode(png).decode(), mime_type=PNG))
         content.append(_link("latest_capture", LATEST_URI))
         content.append(_link(f"capture_{capture.id}", capture.uri))
     else:
@@ -60,6 +62,14 @@ def tool_result(tool: Tool, reply: Reply, *, portable: bool) -> types.CallToolRe
     # Others drop every block, the picture too, when there is structured content.
     structured = None if portable and has_picture else reply.data
     return types.CallToolResult(content=content, structured_content=structured, is_error=not reply.ok)
+
+
+def _scaling_note(capture: Capture, png: bytes) -> str:
+    """A model that reads a position off a scaled picture would probe or crop the wrong place."""
+    if png is capture.png:
+        return ""
+    width, height = Image.open(io.BytesIO(png)).size
+    return f" It is shown at {width} x {height}: multiply positions in it by {capture.size[0] / width:.3f}."
 
 
 def _link(name: str, uri: str) -> types.ResourceLink:
