@@ -66,6 +66,16 @@ def test_a_broken_file_gives_an_error_in_the_window_and_changes_nothing(ui, tmp_
     ui.click("Dismiss 0")
 
 
+def test_a_slow_load_is_cancelled(ui, tmp_path):
+    (tmp_path / "slow.obj").write_text(TRIANGLE)
+    ui.order("drop", str(tmp_path / "slow.obj"))
+    ui.click("Cancel", "progress")
+    ui.click("sunNEE")
+    ui.until(lambda: not ui.state["lighting"]["sunNEE"])
+    assert ui.state["scenePath"] == ""
+    assert not ui.find("Dismiss 0")
+
+
 def test_closing_exits_with_status_0_and_the_layout_and_lost_work_come_back(launch):
     with launch() as ui:
         ui.click("Window")

@@ -74,7 +74,7 @@ def test_typing_in_a_field_does_not_steer(ui):
 
 def test_a_click_selects_the_material_under_it(ui):
     ui.mcp.data("set_material_view", {"selectedMaterial": 2})
-    ui.click("picture", at=(0.1, 0.93))
+    ui.click("picture", at=(0.93, 0.93))
     ui.until(lambda: ui.state["view"]["selectedMaterial"] == 3)  # the floor
 
 

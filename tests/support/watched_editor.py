@@ -14,6 +14,7 @@ from queue import SimpleQueue
 
 from imgui_bundle import imgui
 
+from lookdevpt.actions import files
 from lookdevpt.cli.main import main
 from lookdevpt.editor.ui import widgets, window
 
@@ -126,6 +127,12 @@ def read_orders(wake):
             wake()
 
 
+def stall_on_slow_files():
+    """A scene called slow.* never finishes loading."""
+    load_scene = files.load_scene
+    files.load_scene = lambda path: threading.Event().wait() if Path(path).stem == "slow" else load_scene(path)
+
+
 def use_fake_renderer():
     from lookdevpt.cli import launch
     from lookdevpt.engine import engine
@@ -139,6 +146,7 @@ if __name__ == "__main__":
     report_path, renderer = Path(sys.argv.pop(1)), sys.argv.pop(1)
     if renderer == "fake":
         use_fake_renderer()
+        stall_on_slow_files()
     for control in CONTROLS.split():
         watch(control)
     watch_tabs()

@@ -1,4 +1,6 @@
-"""The line at the foot of the window: the picture's progress, the project, and the server."""
+"""The line at the foot of the window: the picture's progress, an agent's latest edit, the project, and the server."""
+
+from datetime import UTC, datetime, timedelta
 
 from imgui_bundle import ImVec4, imgui
 from imgui_bundle import icons_fontawesome_6 as icons
@@ -7,7 +9,9 @@ from lookdevpt.editor import files, running
 from lookdevpt.editor.desk import Desk
 from lookdevpt.editor.layout import Layout
 from lookdevpt.editor.ui import theme, widgets
+from lookdevpt.engine.requests import Actor
 
+_RECENT = timedelta(seconds=10)
 _SEPARATOR = "   ·   "
 
 
@@ -22,6 +26,7 @@ def draw_status_bar(desk: Desk, layout: Layout) -> None:
         project = f"{widgets.shortened(files.project_name(desk), widgets.em(14))}{' (unsaved)' * desk.snapshot.dirty}"
         right = imgui.get_window_width() - imgui.calc_text_size(server + project).x - widgets.em(2.6)
         widgets.line(_progress(desk), theme.LABEL, width=right - widgets.em(1.5))
+        _agents_edit(desk, right - widgets.em(1.5))
         imgui.same_line(right)
         widgets.text(project, theme.MUTED)
         imgui.same_line(0, widgets.em(1.4))
@@ -44,6 +49,14 @@ def _progress(desk: Desk) -> str:
     return _SEPARATOR.join(
         [*parts, *(f"Job {job.id}: {job.fraction:.0%}" for job in desk.jobs if job.state == "running")]
     )
+
+
+def _agents_edit(desk: Desk, right: float) -> None:
+    entry = desk.snapshot.history.current
+    if entry.by is Actor.AGENT and datetime.now(UTC) - entry.time < _RECENT:
+        imgui.same_line(0, widgets.em(2))
+        words = f"{icons.ICON_FA_ROBOT}  {entry.summary}"
+        widgets.line(words, theme.ACCENT, width=right - imgui.get_cursor_pos_x())
 
 
 def _server(desk: Desk) -> tuple[str, ImVec4]:
