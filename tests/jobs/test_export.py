@@ -14,6 +14,7 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from lookdevpt.actions.workspace import Workspace
+from lookdevpt.cli.main import main
 from lookdevpt.look.materials import Material
 from lookdevpt.look.settings import Color, Flag
 from lookdevpt.render.still import render_still
@@ -130,6 +131,14 @@ def test_every_factor_comes_back(tmp_path, factors, strength):
     back = Material.imported(load_scene(tmp_path / "a.glb").materials[0])
     assert back.values(factors) == workspace.look.materials[0].values(factors)
     assert np.multiply(back.emissive[:3], back.emissive[3]) == pytest.approx(np.multiply(glow, strength))
+
+
+def test_the_command_exports_a_projects_look(tmp_path):
+    workspace = after(Workspace.launch(gpu=False), "set_scene", scenePath=str(write_quads(tmp_path / "quad.glb")))
+    workspace = after(workspace, "set_material", index=0, roughness=0.125)
+    project = after(workspace, "save_project_as", path=str(tmp_path / "a.lookdevpt.json")).project_path
+    assert main(["export", project, "-o", str(tmp_path / "out/a.GLB")]) == 0
+    assert load_scene(tmp_path / "out/a.GLB").materials[0].roughness == 0.125
 
 
 def test_what_gltf_cannot_hold_is_said(tmp_path):

@@ -1,18 +1,24 @@
-"""The scene as the Look shows it: with its edited materials, variants, camera and lights in place of the file's."""
+"""Exports the scene as the Look shows it: with its edited materials, variants, camera and lights for the file's."""
 
 import math
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache
+from pathlib import Path
 from typing import Any, cast
 
 from lookdevpt.actions.files import Files, with_override_images
+from lookdevpt.actions.paths import typed_path
 from lookdevpt.actions.workspace import Workspace
+from lookdevpt.errors import LookDevError
 from lookdevpt.look.binding import bind_textures
 from lookdevpt.look.lights import Light
 from lookdevpt.look.look import Look
 from lookdevpt.look.materials import Material
+from lookdevpt.look.settings import Json
 from lookdevpt.look.wording import listed, quoted
+from lookdevpt.scene.gltf.writing.exporter import build_glb, check_glb_replaceable
 from lookdevpt.scene.materials.baking import remapped
 from lookdevpt.scene.model import (
     AnySlot,
@@ -27,13 +33,45 @@ from lookdevpt.scene.model import (
     SourceVariant,
     Vec4,
 )
+from lookdevpt.storage import write_atomically
 
 _CAMERA_NAME = "Viewport"
 
 _Remap = Callable[[Image, Vec4, Vec4, bool], Image]
 
 
-def edited_scene(workspace: Workspace, files: Files, notes: list[str]) -> Scene:
+def export_path(text: str, workspace: Workspace) -> Path:
+    """The file that was meant, if an export may write it."""
+    path = Path(typed_path(text, exact=True))
+    if path.suffix.lower() != ".glb" or not path.is_absolute():
+        raise LookDevError(f"Cannot export to {quoted(text)}: name a file on this machine that ends in .glb.")
+    check_glb_replaceable(path)
+    with suppress(OSError):
+        if path.samefile(workspace.assets.scene.source):
+            raise LookDevError(
+                f"{str(path)!r} is the open scene, which would lose its hierarchy and animations. Choose another name."
+            )
+    return path
+
+
+def export_glb(
+    workspace: Workspace, path: Path, files: Files, progress: Callable[[float], None] = lambda fraction: None
+) -> tuple[str, Json]:
+    """Writes the file, unless `progress` raises. Returns a message and the result's values."""
+    notes: list[str] = []
+    glb = build_glb(_edited_scene(workspace, files, notes), notes, progress)
+    data = glb.to_bytes()
+    progress(1.0)
+    check_glb_replaceable(path)
+    write_atomically(path, data)
+    materials = len(glb.document["materials"])
+    variants = len(glb.document.get("extensions", {}).get("KHR_materials_variants", {}).get("variants", []))
+    summary = f"Exported {path} ({len(data) / 1e6:.1f} MB; materials: {materials}, variants: {variants})."
+    values = {"path": str(path), "bytes": len(data), "materials": materials, "variants": variants, "notes": notes}
+    return " ".join([summary, *notes]), values
+
+
+def _edited_scene(workspace: Workspace, files: Files, notes: list[str]) -> Scene:
     look, scene = workspace.look, workspace.assets.scene
     # A variant's textures are read only when it is shown.
     everything = look.changed(materials=(*look.materials, *(variant.material for variant in look.variants)))

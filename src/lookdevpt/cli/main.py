@@ -17,6 +17,7 @@ from lookdevpt.errors import LookDevError
 # Each is a module of this package with add_arguments(parser) and run(args), imported only when it is named.
 _COMMANDS = {
     "render": "render a scene or project to a picture, a sequence or a video",
+    "export": "write a scene or project as a GLB, with its edited materials",
     "mcp": "serve MCP over stdio, for clients that start their own server",
     "token": "print the MCP bearer token",
     "doctor": "say what this machine offers, and how to mend what is missing",
