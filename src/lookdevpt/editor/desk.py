@@ -10,7 +10,7 @@ from lookdevpt.editor.ui.file_dialogs import FileDialogs
 from lookdevpt.editor.ui.notices import Notices
 from lookdevpt.editor.ui.thumbnails import Thumbnails
 from lookdevpt.engine.engine import Engine
-from lookdevpt.engine.requests import Request
+from lookdevpt.engine.requests import Actor, Request
 from lookdevpt.look.framing import bounding_sphere
 from lookdevpt.look.look import Look
 from lookdevpt.scene.model import Assets
@@ -59,6 +59,9 @@ class Desk:
         deliver_answers = self.edits.take_answers()
         before, self.snapshot, self.approvals = self.snapshot, self.engine.snapshot, self.engine.approvals()
         self.jobs = self.engine.jobs.statuses()
+        edited = self.snapshot.look is not before.look and self.snapshot.history.current.by is Actor.PERSON
+        if edited and not self.gallery.wipes:
+            self.gallery.show(None)  # or the capture would hide what the edit does
         for topic in _ANNOUNCED_TOPICS:
             if self.snapshot.notes.get(topic) != before.notes.get(topic):
                 self.notices.tell(self.snapshot.notes[topic])

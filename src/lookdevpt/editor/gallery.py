@@ -21,13 +21,13 @@ class Gallery:
         return self._request if self._request and not self._request.future.done() else None
 
     def show(self, capture: Capture | None, *, wipe: bool = False) -> None:
-        self.shown, self.wipes = capture, wipe
+        self.shown, self.wipes = capture, wipe and capture is not None
 
     def capture(self) -> None:
         self._request = self._edits.run("capture_viewport")
 
     def toggle_wipe(self) -> None:
-        if self.shown:
+        if self.wipes:
             self.show(None)
         elif not self.pending:
             self._request = self._edits.run(

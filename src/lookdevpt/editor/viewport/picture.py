@@ -71,7 +71,7 @@ def _toolbar(desk: Desk) -> None:
         frame_material(desk)
     imgui.same_line()
     about = "Keep this picture, and wipe between it and what follows (B)."
-    if widgets.icon_button(icons.ICON_FA_CIRCLE_HALF_STROKE, "Wipe", about, lit=desk.gallery.shown is not None):
+    if widgets.icon_button(icons.ICON_FA_CIRCLE_HALF_STROKE, "Wipe", about, lit=desk.gallery.wipes):
         desk.gallery.toggle_wipe()
     imgui.same_line(0, widgets.em(1))
     unit = min(widgets.em(1), (imgui.get_content_region_avail().x - 2 * imgui.get_style().item_spacing.x) / 27)
