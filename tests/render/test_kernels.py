@@ -1,0 +1,70 @@
+"""Edits change data, never code."""
+
+import gc
+
+import numpy as np
+import psutil
+
+from lookdevpt.look.lights import Light
+from lookdevpt.render.arrays import dr
+from lookdevpt.render.display import tone_map_image
+from lookdevpt.render.kernel import recording_count
+from lookdevpt.render.still import render_still
+from lookdevpt.render.world.materials import Feature
+from lookdevpt.render.world.world import WorldBuilder
+from tests.support.scenes import edited, still_life, with_every_lobe, with_material
+
+_FRACTIONS = ("roughness", "metallic", "specular", "clearcoat", "sheen_roughness", "anisotropy", "iridescence")
+
+
+def shuffled(look, random):
+    def triple():
+        return tuple(random.uniform(0.1, 1, 3).tolist())
+
+    def flag():
+        return bool(random.random() < 0.5)
+
+    kinds = random.choice(["rectangle", "point", "spot", "directional"], random.integers(4)).tolist()
+    lights = tuple(Light(kind=kind, position=triple(), radius=0.1 * flag(), enabled=flag()) for kind in kinds)
+    fractions = {name: random.random() * flag() for name in _FRACTIONS}
+    look = with_material(look, 1, **fractions, ior=1 + random.random(), emissive=(*triple(), flag()), unlit=flag())
+    switches = ("shadow_catcher", "background_visible", "exact_caustics", "environment_enabled", "sky_nee")
+    return edited(
+        look.changed(lights=lights, seed=int(random.integers(1000))),
+        camera={"yaw": random.normal(0, 0.1), "fov_degrees": random.uniform(20, 80), "aperture_radius": 0.1 * flag()},
+        lighting={"direction": triple(), "intensity": random.random(), "environment_rotation": random.random()}
+        | {"background_blur": random.uniform(0.6, 1) * flag()}
+        | {name: flag() for name in switches},
+        color={"exposure": random.normal(), "tone_mapper": str(random.choice(["aces", "agx", "pbr_neutral", "none"]))},
+    )
+
+
+def test_200_edits_compile_nothing_and_hold_no_memory():
+    look, assets = with_every_lobe(still_life())
+    builder, random = WorldBuilder(), np.random.default_rng(0)
+
+    def render(times):
+        for _ in range(times):
+            changed = shuffled(look, random)
+            picture = render_still(changed, assets, spp=1, bounces=int(random.integers(1, 6)), builder=builder)
+            assert np.isfinite(picture).all()
+            tone_map_image(picture, changed.color)
+        gc.collect()
+        return recording_count(), psutil.Process().memory_info().rss
+
+    recordings, memory = render(3)
+    with dr.scoped_set_flag(dr.JitFlag.KernelHistory):
+        recordings_with_history, _ = render(1)  # a frozen function records again when a flag changes
+        dr.kernel_history_clear()
+        recordings_after, memory_after = render(200)
+        launches = dr.kernel_history([dr.KernelType.JIT])
+    assert recordings_after == recordings_with_history <= recordings + 1
+    assert len(launches) >= 400 and all(launch["cache_hit"] for launch in launches)
+    assert memory_after - memory < 100 << 20
+
+
+def test_a_scene_is_compiled_for_its_own_lobes_alone():
+    look, assets = still_life()
+    coated = with_material(look, 1, clearcoat=0.5)
+    features = [WorldBuilder().build(each, assets).stage.materials.features for each in (look, coated)]
+    assert features == [Feature.NONE, Feature.COAT]
