@@ -32,6 +32,10 @@ LUMINANCE_WEIGHTS = (0.2126, 0.7152, 0.0722)
 
 T = TypeVar("T")
 
+_LONGEST_PACKET = 32  # words; a buffer's length must be a multiple of its packets'
+_TABLE_STEP = 64 * _LONGEST_PACKET
+_table_roles: dict[str, int] = {}
+
 
 def uniform(dtype: Callable[..., T], value: Any) -> T:
     """One value for all lanes that is data to a kernel, where a Python number would be compiled into it."""
@@ -45,6 +49,17 @@ def upload(dtype: Callable[..., T], values: ArrayLike) -> T:
     flat = np.ravel(np.asarray(values, dtype=np.float32 if dtype is Float else np.uint32))
     # A copy, because numpy's memory may be unaligned, which would rule out packet loads and change the kernels.
     return dr.opaque(dtype(np.resize(flat, 2) if flat.size < 2 else flat))
+
+
+def upload_table(dtype: Callable[..., T], values: ArrayLike, role: str) -> T:
+    """`upload`, for a buffer that is only gathered from and that edits resize.
+
+    A frozen function is traced again when two of its buffers come to have the same length, or cease to. Each role
+    pads to lengths of its own.
+    """
+    flat = np.ravel(values)
+    remainder = _LONGEST_PACKET * _table_roles.setdefault(role, len(_table_roles) + 1)
+    return upload(dtype, np.pad(flat, (0, -flat.size % _TABLE_STEP + remainder)))
 
 
 def read_record(buffer: Any, index: UInt32, length: int, active: Bool = True) -> list[Any]:

@@ -21,6 +21,7 @@ from lookdevpt.render.arrays import (
     uniform,
     unit_cross,
     upload,
+    upload_table,
 )
 from lookdevpt.render.lights.sample import LightSample
 from lookdevpt.render.lights.tree import LightTree, Vantage, build_tree
@@ -134,7 +135,13 @@ def build_emitters(stage: Stage, emissive: EmissiveTriangles, mesh_triangles: in
     indices = np.zeros(mesh_triangles, np.uint32)
     indices[emissive.triangles[in_mesh]] = np.flatnonzero(in_mesh)
     exist = uniform(Bool, bool(power.any()))
-    return Emitters(upload(Float, records), upload(UInt32, triangles), upload(UInt32, indices), tree, exist)
+    return Emitters(
+        upload_table(Float, records, "emitters"),
+        upload_table(UInt32, triangles, "emitter triangles"),
+        upload_table(UInt32, indices, "emitter indices"),
+        tree,
+        exist,
+    )
 
 
 def _mean_texture_brightness(stage: Stage, triangles: NDArray[np.integer]) -> NDArray[np.float32]:

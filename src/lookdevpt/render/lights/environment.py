@@ -22,7 +22,7 @@ from lookdevpt.render.arrays import (
     ratio,
     read_record,
     uniform,
-    upload,
+    upload_table,
 )
 from lookdevpt.render.lights.sample import LightSample
 from lookdevpt.render.sampling.distribution import Distributions, build_distributions
@@ -99,22 +99,23 @@ class Environment:
         return uv, sine
 
 
-def build_panorama(radiance: NDArray[np.float32]) -> Panorama:
+def build_panorama(radiance: NDArray[np.float32], role: str) -> Panorama:
     height, width = radiance.shape[:2]
-    return Panorama(upload(Float, np.pad(radiance, ((0, 0), (0, 0), (0, 1)))), uniform(Vector2f, (width, height)))
+    texels = upload_table(Float, np.pad(radiance, ((0, 0), (0, 0), (0, 1))), role)
+    return Panorama(texels, uniform(Vector2f, (width, height)))
 
 
 def build_radiance_map(radiance: NDArray[np.float32]) -> RadianceMap:
     edges = np.minimum(np.linspace(0, np.pi, len(radiance) + 1), np.pi / 2)
     from_above = np.pi * np.diff(np.sin(edges) ** 2) @ radiance.mean(axis=1, dtype=np.float64)
     weights = _sampling_weights(radiance @ np.array(LUMINANCE_WEIGHTS, np.float32))
-    rows, row_chances = build_distributions(weights.sum(axis=1)[None])
-    columns, column_chances = build_distributions(weights)
+    rows, row_chances = build_distributions(weights.sum(axis=1)[None], "sky rows")
+    columns, column_chances = build_distributions(weights, "sky columns")
     return RadianceMap(
-        build_panorama(radiance),
+        build_panorama(radiance, "sky"),
         rows,
         columns,
-        upload(Float, row_chances.T * column_chances * weights.size),
+        upload_table(Float, row_chances.T * column_chances * weights.size, "sky densities"),
         uniform(Vector2f, weights.shape[::-1]),
         uniform(Bool, bool(weights.any())),
         uniform(Color, from_above.tolist()),

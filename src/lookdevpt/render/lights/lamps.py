@@ -21,14 +21,14 @@ from lookdevpt.render.arrays import (
     tangent_basis,
     uniform,
     unit,
-    upload,
+    upload_table,
 )
 from lookdevpt.render.lights.sample import LightSample, power_heuristic
 from lookdevpt.render.shading.surface import Surface
 from lookdevpt.render.world.bvh import Ray
 from lookdevpt.scene.model import Vec3
 
-_RECORD = 20
+_RECORD = 32
 _MOST_WEIGHED = 16  # lamps that one choice looks at; of more, it takes a random subset
 _DISTANT = 1e4  # scene radii to the point that stands in for a directional light
 _BRIGHTEST = 1e36
@@ -185,7 +185,7 @@ def build_lamps(lights: Sequence[Light], centre: Vec3, radius: float) -> Lamps:
     rows = sorted((_record(light, centre, radius) for light in shining), key=lambda row: row[18] == 0)
     records = np.clip(rows or [[0.0] * _RECORD], -_BRIGHTEST, _BRIGHTEST)
     sized = sum(row[18] > 0 for row in rows)
-    return Lamps(upload(Float, records), uniform(UInt32, len(rows)), uniform(UInt32, sized))
+    return Lamps(upload_table(Float, records, "lamps"), uniform(UInt32, len(rows)), uniform(UInt32, sized))
 
 
 def _record(light: Light, scene_centre: Vec3, scene_radius: float) -> list[float]:
@@ -208,4 +208,4 @@ def _record(light: Light, scene_centre: Vec3, scene_radius: float) -> list[float
         outer = math.radians(light.spot_degrees) / 2
         slope = 1 / max(math.cos(outer * (1 - light.spot_blend)) - math.cos(outer), 1e-6)
         cone = slope, -slope * math.cos(outer)
-    return [*centre, *axis, *across, *emission, *half_size, radius, *cone, inverse_range, density, 0.0]
+    return [*centre, *axis, *across, *emission, *half_size, radius, *cone, inverse_range, density] + [0.0] * (_RECORD - 19)

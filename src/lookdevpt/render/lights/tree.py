@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from lookdevpt.render.arrays import Float, UInt32, Vector3f, dr, ratio, read_record, uniform, upload
+from lookdevpt.render.arrays import Float, UInt32, Vector3f, dr, ratio, read_record, uniform, upload_table
 from lookdevpt.render.shading.surface import Surface
 
 Array = NDArray[np.floating]
@@ -97,8 +97,9 @@ def build_tree(centres: Array, radii: Array, normals: Array, power: Array) -> Li
     tiers = [np.column_stack([centres[emitters], radii[emitters], normals[emitters] * 0.99, shares])]
     while len(tiers[0]) > 4:
         tiers.insert(0, _parents(tiers[0].reshape(-1, 4, 8)))
-    nodes = upload(Float, np.concatenate(tiers))
-    return LightTree(nodes, uniform(UInt32, levels), upload(UInt32, emitters), upload(UInt32, leaves))
+    nodes = upload_table(Float, np.concatenate(tiers), "tree nodes")
+    tables = upload_table(UInt32, emitters, "tree emitters"), upload_table(UInt32, leaves, "tree leaves")
+    return LightTree(nodes, uniform(UInt32, levels), *tables)
 
 
 def _kd_order(points: Array) -> NDArray[np.intp]:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from lookdevpt.render.arrays import Bool, Float, UInt32, dr, ratio, uniform, upload
+from lookdevpt.render.arrays import Bool, Float, UInt32, dr, ratio, uniform, upload_table
 
 
 @dataclass
@@ -36,7 +36,7 @@ class Distributions:
         return cell, dr.minimum(ratio(u - left, right - left), 1.0 - 2.0**-24)
 
 
-def build_distributions(weights: NDArray[np.floating]) -> tuple[Distributions, NDArray[np.float32]]:
+def build_distributions(weights: NDArray[np.floating], role: str) -> tuple[Distributions, NDArray[np.float32]]:
     """One distribution for each row of `weights`, and the probabilities that survive rounding to 32 bits.
 
     A row of zeros becomes uniform.
@@ -53,4 +53,5 @@ def build_distributions(weights: NDArray[np.floating]) -> tuple[Distributions, N
     apart = 2.0 * np.arange(rows)[:, None]
     found = np.searchsorted((cdf + apart).ravel(), np.arange(cells + 1) / cells + apart, side="right")
     guide = np.minimum(found - 1 - (cells + 1) * np.arange(rows)[:, None], count - 1)
-    return Distributions(upload(Float, cdf), upload(UInt32, guide), uniform(UInt32, cells)), np.diff(cdf)[:, :count]
+    tables = upload_table(Float, cdf, role), upload_table(UInt32, guide, f"{role} guide")
+    return Distributions(*tables, uniform(UInt32, cells)), np.diff(cdf)[:, :count]

@@ -123,7 +123,7 @@ class WorldBuilder:
             uniform(Bool, not lighting.background_visible),
             uniform(Color, np.clip(lighting.background_color, 0, 1e9).tolist()),
             uniform(Bool, blur > 0),
-            self._keep("backdrop", blur and (blur, file or lighting), lambda: build_panorama(blurred())),
+            self._keep("backdrop", blur and (blur, file or lighting), lambda: build_panorama(blurred(), "backdrop")),
         )
 
     def _keep(self, name: str, key: object, build: Callable[[], T]) -> T:
