@@ -36,10 +36,11 @@ class Curve:
         return self.pixels / self.seconds_a_sample
 
     def seconds_to(self, error: float) -> float:
-        """Beyond the measured points, error is taken to fall as 1 / time."""
+        """Beyond the measured points, error falls as 1 / time from the best of them, which a firefly spoils least."""
+        if error > self.errors[0]:
+            return self.seconds[0] * self.errors[0] / error
         reached = seconds_to_reach(error, self.seconds, self.errors)
-        end = -1 if reached is None else 0
-        return reached if reached and error <= self.errors[0] else self.seconds[end] * self.errors[end] / error
+        return reached or max(self.seconds[-1], float(np.multiply(self.seconds, self.errors).min()) / error)
 
 
 def seconds_to_reach(error: float, seconds: Sequence[float], errors: Sequence[float]) -> float | None:
@@ -85,7 +86,7 @@ def write_plot(path: Path, curves: Sequence[Curve], title: str) -> None:
         panel.grid(which="major", alpha=0.3)
     first = panels[scenes[0]]
     first.set_ylabel("relative MSE")
-    figure.legend(*first.get_legend_handles_labels(), loc="outside lower center", ncols=4, frameon=False)
+    figure.legend(*first.get_legend_handles_labels(), loc="outside lower center", ncols=2 * len(scenes), frameon=False)
     figure.suptitle(title, fontsize=9)
     path.parent.mkdir(parents=True, exist_ok=True)
     figure.savefig(path, dpi=110)

@@ -86,13 +86,19 @@ class Rows:
                 continue
             theirs, wanted = self._cycles_after_edit(stage)
             times, parts = [], [f"Cycles {theirs:.2f} s to {wanted:.3f}"]
-            for backend in ("internal", "optix" if self._device.kind == "cuda" else "oidn"):
-                seconds, errors = self._ours_after_edit(stage, backend, wanted)
+            neural = "optix" if self._device.kind == "cuda" else "oidn"
+            for label, backend, mode in (
+                ("internal", "internal", "restir_gi_di"),
+                (neural, neural, "restir_gi_di"),
+                (f"{neural} without ReSTIR", neural, "baseline"),
+            ):
+                chosen = stage.edited(denoise={"backend": backend}, path_tracing={"mode": mode})
+                seconds, errors = self._ours_after_edit(chosen, wanted)
                 if (reached := seconds_to_reach(wanted, seconds, errors)) is None:
-                    parts.append(f"{backend} still {errors[-1]:.3f} after {seconds[-1]:.2f} s")
+                    parts.append(f"{label} still {errors[-1]:.3f} after {seconds[-1]:.2f} s")
                 else:
                     times.append(reached)
-                    parts.append(f"{backend} {reached:.2f} s")
+                    parts.append(f"{label} {reached:.2f} s")
             ratio = theirs / min(times, default=np.inf)
             yield Figure(measure, reach, f"{ratio:.2f}x" if times else "not reached", ratio >= 5, "; ".join(parts))
 
@@ -206,10 +212,10 @@ class Rows:
             picture, seconds = cycles.render(_CYCLES_SAMPLES, 1, denoise=True, tint=(name, (1.0, 1.0, 1.0)))
         return seconds, flip(picture, reference, stage.look)
 
-    def _ours_after_edit(self, stage: Stage, backend: str, wanted: float) -> tuple[list[float], list[float]]:
+    def _ours_after_edit(self, stage: Stage, wanted: float) -> tuple[list[float], list[float]]:
         """The viewport's own pipeline. Like Cycles, a neural denoiser at rest is paid for once, for the last frame."""
         reference = self._clean_reference(stage, "lookdevpt", _timed(partial(self._still, stage), time.perf_counter))
-        look = stage.edited(denoise={"backend": backend}).look
+        look = stage.look
         index, material = next((i, each) for i, each in enumerate(look.materials) if each.name == _EDITED[stage.name])
         tinted = tuple(np.multiply(material.base_color, (*_TINT, 1.0)).tolist())
         renderer, spent, seconds, errors = self._renderer(), 0.0, list[float](), list[float]()

@@ -57,8 +57,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     plan = _plan(args)
-    if args.mcp_server:
-        say("A benchmark runs no MCP server, since a client could change what is being measured.")
+    if args.mcp_server or args.cluster:
+        say("A benchmark measures this machine alone: it runs no MCP server and uses no cluster.")
 
     from tqdm import tqdm
 
