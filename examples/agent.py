@@ -45,6 +45,9 @@ class Agent:
         quality = {"samples": self.samples, "tileSize": min(2 * self.size // 3, 1024), "timeoutSeconds": 600}
         return (await self.call("contact_sheet", f"{label}.png", label=label, **quality | arguments))["tiles"]
 
+    async def save(self, name: str) -> None:
+        await self.call("save_project_as", path=str(self.folder.absolute() / f"{name}.lookdevpt.json"))
+
 
 def action(method: str, **params: Any) -> dict[str, Any]:
     return {"method": method, "params": params}

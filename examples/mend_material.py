@@ -28,6 +28,7 @@ async def mend_material(agent: Agent, scene: str, hdri: str) -> dict:
     mended = await agent.capture("mended")
     await agent.call("compare_captures", "before and after.png", a=spoiled, b=mended)
     change = await agent.call("compare_captures", "difference.png", a=spoiled, b=mended, picture="difference")
+    await agent.save("mended")
     return {"planted": planted, "found": suspect["index"], "change": change}
 
 

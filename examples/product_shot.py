@@ -24,6 +24,7 @@ async def product_shot(agent: Agent, scene: str, hdri: str) -> dict:
     metered = (await agent.call("probe", captureId=await agent.capture("metering")))["frame"]
     exposure = min(metered["suggestedExposure"], metered["highlightSafeExposure"])
     await agent.call("set_color_management", exposure=exposure)
+    await agent.save("product shot")
     return (await agent.call("probe", captureId=await agent.capture("product shot")))["frame"]
 
 

@@ -30,7 +30,7 @@ async def three_finishes(agent: Agent, scene: str, hdri: str) -> list[dict]:
 
     await agent.call("apply_material_variant", variant=KEPT)
     await agent.capture("kept")
-    await agent.call("save_project_as", path=str(agent.folder.absolute() / "finishes.lookdevpt.json"))
+    await agent.save("finishes")
     return tiles
 
 
