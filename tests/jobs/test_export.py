@@ -21,7 +21,7 @@ from lookdevpt.render.still import render_still
 from lookdevpt.scene.load import load_scene
 from lookdevpt.scene.model import LobeSlot, Slot, SourceMaterial, Wrap
 from tests.support.engines import call, fake_engine
-from tests.support.gltf import write_quads
+from tests.support.gltf import Gltf, flat, image_bytes, write_quads
 from tests.support.scenes import edited, still_life, texture
 from tests.support.workspaces import after
 
@@ -131,6 +131,22 @@ def test_every_factor_comes_back(tmp_path, factors, strength):
     back = Material.imported(load_scene(tmp_path / "a.glb").materials[0])
     assert back.values(factors) == workspace.look.materials[0].values(factors)
     assert np.multiply(back.emissive[:3], back.emissive[3]) == pytest.approx(np.multiply(glow, strength))
+
+
+def test_a_jpeg_is_carried_over_unless_its_file_has_changed(tmp_path):
+    def write(shade):
+        jpeg, file = image_bytes(flat((shade, 90, 20), 16), "JPEG"), Gltf()
+        file.quad(file.material(pbr={"baseColorTexture": file.texture(jpeg)}))
+        file.save(tmp_path / "quad.glb")
+        return jpeg
+
+    first = write(200)
+    workspace = after(Workspace.launch(gpu=False), "set_scene", scenePath=str(tmp_path / "quad.glb"))
+    export(workspace, tmp_path / "a.glb")
+    assert first in (tmp_path / "a.glb").read_bytes()
+    write(10)
+    export(workspace, tmp_path / "a.glb")
+    assert load_scene(tmp_path / "a.glb").materials[0].textures[Slot.BASE_COLOR].image.pixels[0, 0, 0] > 190
 
 
 def test_the_command_exports_a_projects_look(tmp_path):

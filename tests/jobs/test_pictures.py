@@ -61,6 +61,18 @@ def test_denoising_comes_nearer_the_truth_and_keeps_the_noisy_layer(workspace, t
     assert (planes["A"][0] == 0).all() and (planes["R"][0] == 0).all() and (planes["A"][-1] == 1).all()
 
 
+def test_denoised_alpha_keeps_a_caught_shadow_and_leaves_no_haze(tmp_path):
+    look, assets = staged([sphere()], [matte()], aimed((0, 6, -9)), (64, 48), environment=sunny_sky())
+    workspace = Workspace(edited(look, lighting={"shadow_catcher": True}), assets)
+    render(workspace, tmp_path / "truth.exr", samples=256, alpha=True)
+    render(workspace, tmp_path / "noisy.exr", samples=4, alpha=True)
+    render(workspace, tmp_path / "clean.exr", samples=4, alpha=True, denoise=True)
+    truth, noisy, clean = (read_exr(tmp_path / f"{name}.exr")["A"] for name in ("truth", "noisy", "clean"))
+    shadow = (truth > 0.2) & (truth < 0.8)
+    assert clean[truth < 0.02].mean() < 0.5 * noisy[truth < 0.02].mean()
+    assert clean[shadow].mean() == pytest.approx(truth[shadow].mean(), rel=0.15)
+
+
 @pytest.mark.parametrize("turn", ["object", "camera", "lights"])
 def test_turning_a_round_object_changes_nothing_unless_the_lights_move_against_the_camera(turn, tmp_path):
     parts = [sphere((3, 1, 2))]

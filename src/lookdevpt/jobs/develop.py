@@ -28,18 +28,19 @@ def linear_picture(sums: Sums, *, alpha: bool, denoise: bool) -> Image:
         return picture
     import mitsuba_oidn  # takes host arrays and has its own lock, so any thread may call it
 
-    def cleaned(color: Image, hdr: bool) -> Image:
-        guides = sums.layer("albedo"), sums.layer("normal")
-        return np.asarray(mitsuba_oidn.denoise(np.ascontiguousarray(color), *guides, hdr=hdr))
+    guides = sums.layer("albedo"), sums.layer("normal")
 
-    color = cleaned(picture[..., :3], hdr=True)
+    def cleaned(color: Image) -> Image:
+        return np.asarray(mitsuba_oidn.denoise(np.ascontiguousarray(color), *guides, hdr=True))
+
+    color = cleaned(picture[..., :3])
     if not alpha:
         return color
-    # Shadows on a catcher lie in alpha, and so does their noise. The filter must not haze what is solid or empty.
-    cover = picture[..., 3:]
-    smooth = cleaned(cover.repeat(3, axis=2), hdr=False).mean(axis=2, keepdims=True).clip(0, 1)
-    solid, empty = _all_around(cover >= 1), _all_around(cover <= 0)
-    return np.dstack([np.where(empty, 0, color), np.where(solid | empty, cover, smooth)])
+    # A catcher's shadows lie in alpha. Their noise must go before the clipping, which would turn it into a haze.
+    clearness = sums.clearness
+    cover = 1 - cleaned(clearness.repeat(3, axis=2)).mean(axis=2, keepdims=True).clip(0, 1)
+    solid, empty = _all_around(clearness == 0), _all_around(clearness == 1)
+    return np.dstack([np.where(empty, 0, color), np.where(solid | empty, picture[..., 3:], cover)])
 
 
 def _all_around(mask: NDArray[np.bool_]) -> NDArray[np.bool_]:

@@ -55,6 +55,11 @@ class Sums:
         return layer.clip(0, 1) if name == "alpha" else layer
 
     @property
+    def clearness(self) -> NDArray[np.float32]:
+        """One less alpha, before that is clipped: on a shadow catcher its noise goes past 1."""
+        return np.maximum(1 - self._total("alpha") / np.float32(max(self.samples, 1)), 0)
+
+    @property
     def dropped_samples(self) -> int:
         """How many were not finite, and were counted as black."""
         return int(self._total("dropped").sum())

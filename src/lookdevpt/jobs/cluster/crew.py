@@ -38,6 +38,16 @@ class TaskCost:
     size: int  # of its result, in bytes
 
 
+class _Client(Client):
+    def start(self, **options: Any) -> None:
+        """One that failed to connect would otherwise try to close as Python exits, and hang."""
+        try:
+            super().start(**options)
+        except Exception:
+            self.close()
+            raise
+
+
 class ClusterCrew:
     def __init__(self, address: str) -> None:
         self.address = address
@@ -51,7 +61,7 @@ class ClusterCrew:
     def render(self, backlog: Backlog, assets: Assets, foreman: Foreman) -> Generator[Part]:
         foreman.report(0, f"Connecting to {self.address}.")
         try:
-            client = Client(self.address, timeout=CONNECT_SECONDS, set_as_default=False, name="lookdevpt")
+            client = _Client(self.address, timeout=CONNECT_SECONDS, set_as_default=False, name="lookdevpt")
         except (OSError, ValueError, TypeError, RuntimeError) as error:
             cause = describe_error(error.__cause__ if isinstance(error.__cause__, Exception) else error)
             raise LookDevError(f"Cannot reach a Dask scheduler at {self.address}: {cause}.") from error

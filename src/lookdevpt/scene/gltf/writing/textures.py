@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Mapping
-from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
@@ -10,15 +9,13 @@ import numpy as np
 
 from lookdevpt.scene.gltf.materials import NEAREST, WRAPS
 from lookdevpt.scene.gltf.writing.glb import Glb, Json
+from lookdevpt.scene.gltf.writing.originals import Originals
 from lookdevpt.scene.image_output import encode_png
-from lookdevpt.scene.images import decode_texture
 from lookdevpt.scene.materials import baking
 from lookdevpt.scene.model import UNMOVED, Image, Pixels, Texture, UvTransform, Wrap
-from lookdevpt.scene.reading import UnreadableError
 
 _LINEAR, _TRILINEAR = 9729, 9987
 _WRAP_CODES = {wrap: code for code, wrap in WRAPS.items()}
-_MEDIA_TYPES = {b"\x89PNG": "image/png", b"\xff\xd8\xff": "image/jpeg"}
 
 _Sources = tuple[tuple[int, Image | None, int], ...]  # a channel, and the image (None for white) and channel to fill it
 
@@ -28,6 +25,7 @@ class TextureWriter:
 
     def __init__(self, glb: Glb, has_second_uvs: bool, note: Callable[[str], None]) -> None:
         self._glb, self._has_second_uvs, self._note = glb, has_second_uvs, note
+        self._originals = Originals()
         self._whole, self._packed = cache(self._add_whole), cache(self._add_packed)
         self._sampler, self._texture = cache(self._add_sampler), cache(self._add_texture)
 
@@ -73,7 +71,7 @@ class TextureWriter:
         pixels = image.pixels
         if to_srgb:
             pixels = baking.remapped(pixels, scale=(1, 1, 1, 1), bias=(0, 0, 0, 0), from_srgb=False, to_srgb=True)
-        return self._add_image(image, *(_original_file(image.source, pixels) or _as_png(pixels)))
+        return self._add_image(image, *(self._originals.encoded(image.source, pixels) or _as_png(pixels)))
 
     def _add_packed(self, sources: _Sources) -> int:
         images = [image for _, image, _ in sources if image]
@@ -91,15 +89,3 @@ class TextureWriter:
 
 def _as_png(pixels: Pixels) -> tuple[bytes, str]:
     return encode_png(pixels[..., :3] if pixels[..., 3].min() == 255 else pixels), "image/png"
-
-
-def _original_file(source: str, pixels: Pixels) -> tuple[bytes, str] | None:
-    """The file itself if it holds these very pixels: a JPEG would grow tenfold as a PNG."""
-    file = Path(source)
-    with suppress(OSError, UnreadableError):
-        if file.suffix.lower() in (".png", ".jpg", ".jpeg") and file.is_file():
-            data = file.read_bytes()
-            media_type = next((kind for magic, kind in _MEDIA_TYPES.items() if data.startswith(magic)), None)
-            if media_type and np.array_equal(decode_texture(memoryview(data))[0], pixels):
-                return data, media_type
-    return None
