@@ -78,15 +78,22 @@ def _place(part: MeshPart, transforms: Floats, geometry: Geometry, vertices: sli
     assert part.normals is not None and part.tangents is not None and part.uvs is not None
     axes = transforms[:, :3, :3].transpose(0, 2, 1)  # rows are the images of X, Y and Z
     # The inverse transpose but for its scale, and still defined when an instance is squashed flat.
-    cofactors = np.cross(axes[:, [1, 2, 0]], axes[:, [2, 0, 1]])
+    cofactors = frames.cross(axes[:, [1, 2, 0]], axes[:, [2, 0, 1]])
     mirrored = frames.dot(axes[:, 0], cofactors[:, 0]) < 0
     handedness = np.where(mirrored, -1.0, 1.0)
 
-    normals = frames.unit(part.normals @ (cofactors * handedness[:, None, None])).reshape(-1, 3)
-    normals[frames.is_zero(normals)] = frames.UP
-    geometry.positions[vertices] = (part.positions @ axes + transforms[:, None, :3, 3]).reshape(-1, 3)
+    geometry.positions[vertices] = _moved(part.positions, axes, transforms[:, :3, 3])
+    rotations = frames.unit(axes)
+    lengths = np.sqrt(frames.dot(axes, axes))
+    keeps_angles = np.abs(axes @ rotations.transpose(0, 2, 1) / lengths[:, :1, None] - np.eye(3)).max() < 1e-5
+    if keeps_angles:  # nearly always, and then the frames need only be turned
+        normals, tangents = _moved(part.normals, rotations), _moved(part.tangents[:, :3], rotations)
+    else:
+        normals = frames.unit(_moved(part.normals, cofactors * handedness[:, None, None]))
+        normals[frames.is_zero(normals)] = frames.UP
+        tangents = frames.perpendicular(_moved(part.tangents[:, :3], axes), normals)
     geometry.normals[vertices] = normals
-    geometry.tangents[vertices, :3] = frames.perpendicular((part.tangents[:, :3] @ axes).reshape(-1, 3), normals)
+    geometry.tangents[vertices, :3] = tangents
     geometry.tangents[vertices, 3] = np.outer(handedness, part.tangents[:, 3]).ravel()
     geometry.uvs[vertices].reshape(len(axes), -1, 2)[:] = part.uvs
     if geometry.second_uvs is not None:
@@ -96,9 +103,20 @@ def _place(part: MeshPart, transforms: Floats, geometry: Geometry, vertices: sli
         geometry.colors[vertices].reshape(len(axes), -1, 4)[:] = part.colors
 
     first_vertices = vertices.start + len(part.positions) * np.arange(len(axes))
-    corners = np.where(mirrored[:, None, None], part.triangles[:, [0, 2, 1]], part.triangles)
-    geometry.triangles[triangles] = (corners + first_vertices[:, None, None]).reshape(-1, 3)
+    corners = geometry.triangles[triangles].reshape(len(axes), -1, 3)
+    np.add(part.triangles, first_vertices[:, None, None], out=corners, casting="unsafe")
+    second, third = corners[..., 1].copy(), corners[..., 2].copy()
+    corners[..., 1] = np.where(mirrored[:, None], third, second)
+    corners[..., 2] = np.where(mirrored[:, None], second, third)
     geometry.material_indices[triangles] = part.material
+
+
+def _moved(vectors: Floats, axes: Floats, offsets: Floats | None = None) -> Floats:
+    """The vectors under each instance's axes in turn, as rows."""
+    columns = axes.transpose(0, 2, 1) @ vectors.T.astype(axes.dtype, copy=False)
+    if offsets is not None:
+        columns += offsets[..., None]
+    return columns.transpose(1, 0, 2).reshape(3, -1).T
 
 
 def _without_overflow(geometry: Geometry) -> Geometry:

@@ -5,12 +5,13 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from lookdevpt.scene import frames
 from lookdevpt.scene.model import Finding, FindingKind, Geometry, LobeSlot, Slot, SourceMaterial
 from lookdevpt.scene.reading import quoted
 
 MOST_OF_A_KIND = 100
 
-_TRIANGLES_A_BATCH = 1 << 16
+_TRIANGLES_A_BATCH = 1 << 13
 
 
 class Audit:
@@ -52,8 +53,7 @@ class Audit:
 def _count_degenerate(geometry: Geometry) -> int:
     count = 0
     for start in range(0, len(geometry.triangles), _TRIANGLES_A_BATCH):
-        a, b, c = geometry.positions.take(geometry.triangles[start : start + _TRIANGLES_A_BATCH].T, axis=0)
-        x, y, z = np.cross((b - a).astype(np.float64), (c - a).astype(np.float64)).T
+        x, y, z = frames.area_normals(geometry.positions, geometry.triangles[start : start + _TRIANGLES_A_BATCH]).T
         count += int(np.count_nonzero((x == 0) & (y == 0) & (z == 0)))
     return count
 

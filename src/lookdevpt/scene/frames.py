@@ -1,4 +1,7 @@
-"""Normals and tangents for meshes that lack them."""
+"""Normals and tangents for meshes that lack them.
+
+Vectors are rows, but results are laid out column by column: numpy is several times faster along a long axis.
+"""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,15 +13,22 @@ UP = np.array([0.0, 1.0, 0.0], np.float32)
 
 
 def dot(a: Floats, b: Floats) -> Floats:
-    return np.einsum("...i,...i->...", a, b)
+    return a[..., 0] * b[..., 0] + a[..., 1] * b[..., 1] + a[..., 2] * b[..., 2]
+
+
+def cross(a: Floats, b: Floats) -> Floats:
+    (ax, ay, az), (bx, by, bz) = a.T, b.T
+    return np.array([ay * bz - az * by, az * bx - ax * bz, ax * by - ay * bx]).T
 
 
 def unit(vectors: Floats) -> Floats:
     """Unit vectors in single precision; zero where the input is zero or not finite."""
     with np.errstate(all="ignore"):
-        lengths = np.sqrt(np.einsum("...i,...i->...", vectors, vectors, dtype=np.float64))
-        units = (vectors / lengths[..., None]).astype(np.float32)
-    units[~(np.isfinite(lengths) & (lengths > 0))] = 0
+        precise = np.asfortranarray(vectors, np.float64)
+        scales = 1 / np.sqrt(dot(precise, precise))
+        units = (precise * scales[..., None]).astype(np.float32)
+    if not (usable := np.isfinite(scales) & (scales > 0)).all():
+        units[~usable] = 0
     return units
 
 
@@ -26,14 +36,19 @@ def is_zero(units: Floats) -> NDArray[np.bool_]:
     return dot(units, units) == 0
 
 
+def area_normals(positions: Floats, triangles: Indices) -> Floats:
+    """Normals by the right-hand rule, twice as long as their triangles' areas."""
+    return cross(*_edges(positions, triangles))
+
+
 def face_normals(positions: Floats, triangles: Indices) -> Floats:
     """Unit normals by the right-hand rule; zero for a triangle with no area."""
-    return unit(np.cross(*_edges(positions, triangles)))
+    return unit(area_normals(positions, triangles))
 
 
 def smooth_normals(positions: Floats, triangles: Indices) -> Floats:
     """At each vertex, the area-weighted mean of its triangles' normals."""
-    normals = unit(_sum_at_vertices(np.cross(*_edges(positions, triangles)), triangles, len(positions)))
+    normals = unit(_sum_at_vertices(area_normals(positions, triangles), triangles, len(positions)))
     normals[is_zero(normals)] = UP
     return normals
 
@@ -43,17 +58,17 @@ def face_tangents(positions: Floats, normals: Floats, uvs: Floats, triangles: In
     e1, e2 = _edges(positions, triangles)
     (du1, dv1), (du2, dv2) = (edge.T[..., None] for edge in _edges(uvs, triangles))
     orientation = np.sign(du1 * dv2 - du2 * dv1)
-    area_normals = np.cross(e1, e2)
-    directions = unit((e1 * dv2 - e2 * dv1) * orientation) * np.sqrt(dot(area_normals, area_normals))[:, None]
+    areas = cross(e1, e2)
+    directions = unit(e1 * dv2 - e2 * dv1) * (orientation * np.sqrt(dot(areas, areas))[:, None])
     # cross(dP/du, dP/dv) is the area normal over the UV determinant, and the bitangent points against dP/dv.
-    shading_normals = normals[triangles[:, 0]] + normals[triangles[:, 1]] + normals[triangles[:, 2]]
-    return directions, -orientation[:, 0] * np.sign(dot(area_normals, shading_normals))
+    shading_normals = _at_corners(normals, triangles).sum(axis=1).T
+    return directions, -orientation[:, 0] * np.sign(dot(areas, shading_normals))
 
 
 def smooth_tangents(normals: Floats, triangles: Indices, directions: Floats, signs: Floats) -> Floats:
     """Vertex tangents from the result of `face_tangents`."""
-    sums = _sum_at_vertices(np.column_stack([directions, signs]), triangles, len(normals))
-    return np.column_stack([perpendicular(sums[:, :3], normals), np.where(sums[:, 3] < 0, -1, 1).astype(np.float32)])
+    sums = _sum_at_vertices(np.vstack([directions.T, signs]).T, triangles, len(normals))
+    return np.vstack([perpendicular(sums[:, :3], normals).T, np.where(sums[:, 3] < 0, -1, 1)], dtype=np.float32).T
 
 
 def perpendicular(vectors: Floats, normals: Floats) -> Floats:
@@ -63,16 +78,24 @@ def perpendicular(vectors: Floats, normals: Floats) -> Floats:
     lost = dot(across, across) < 1e-6
     if lost.any():
         least_aligned_axes = np.eye(3, dtype=np.float32)[np.abs(normals[lost]).argmin(axis=-1)]
-        across[lost] = np.cross(normals[lost], least_aligned_axes)
+        across[lost] = cross(normals[lost], least_aligned_axes)
     return unit(across)
+
+
+def _at_corners(values: Floats, triangles: Indices) -> Floats:
+    """(components, 3, triangles)"""
+    if values.flags.f_contiguous:
+        return values.T.take(triangles.T, axis=1)
+    return np.ascontiguousarray(values.take(triangles.T, axis=0).transpose(2, 0, 1))
 
 
 def _edges(values: Floats, triangles: Indices) -> tuple[Floats, Floats]:
     # Double precision, so that products of very small or very large edges neither vanish nor overflow.
-    origin = values[triangles[:, 0]].astype(np.float64)
-    return values[triangles[:, 1]] - origin, values[triangles[:, 2]] - origin
+    corners = _at_corners(values, triangles).astype(np.float64)
+    return (corners[:, 1] - corners[:, 0]).T, (corners[:, 2] - corners[:, 0]).T
 
 
 def _sum_at_vertices(face_values: Floats, triangles: Indices, vertex_count: int) -> Floats:
-    corners = triangles.ravel().astype(np.intp)
-    return np.column_stack([np.bincount(corners, np.repeat(column, 3), vertex_count) for column in face_values.T])
+    corners = np.ascontiguousarray(triangles.T, np.intp)
+    sums = [sum(np.bincount(corner, column, vertex_count) for corner in corners) for column in face_values.T]
+    return np.array(sums).T

@@ -33,13 +33,14 @@ class MeshPart:
     def with_vertices(self, kept: Indices, triangles: Indices, material: int | None = None) -> "MeshPart":
         """The part with the vertices at `kept`, which `triangles` index."""
         names = ("positions", "normals", "uvs", "second_uvs", "tangents", "colors")
-        arrays = {name: values[kept] for name in names if (values := getattr(self, name)) is not None}
+        arrays = {name: values.take(kept, axis=0) for name in names if (values := getattr(self, name)) is not None}
         return replace(self, triangles=triangles, material=self.material if material is None else material, **arrays)
 
 
 def in_range(positions: Floats) -> NDArray[np.bool_]:
     """Which points are finite and near enough to trace."""
-    return np.asarray((np.abs(positions) <= MAX_COORDINATE).all(axis=-1))
+    x, y, z = (np.abs(positions) <= MAX_COORDINATE).T
+    return np.asarray(x & y & z)
 
 
 def used_vertices(triangles: Indices, vertex_count: int) -> tuple[Indices, Indices]:
@@ -48,7 +49,9 @@ def used_vertices(triangles: Indices, vertex_count: int) -> tuple[Indices, Indic
         kept, renumbered = np.unique(triangles, return_inverse=True)
         return kept, renumbered.reshape(-1, 3)
     used = np.zeros(vertex_count, bool)
-    used[triangles] = True
+    used[triangles.astype(np.intp)] = True
+    if used.all():
+        return np.arange(vertex_count), triangles
     return np.flatnonzero(used), (np.cumsum(used, dtype=np.uint32) - np.uint32(1))[triangles]
 
 
@@ -103,6 +106,8 @@ def _with_tangents(part: MeshPart) -> MeshPart:
 
 def _split_at_mirror_seams(part: MeshPart, signs: Floats) -> MeshPart:
     """Where a texture is mirrored the two sides' tangents would cancel, so each side gets its own vertices."""
+    if signs.min() >= 0 or signs.max() <= 0:
+        return part
     count = len(part.positions)
     positive, negative = np.zeros((2, count), bool)
     positive[part.triangles[signs > 0]] = True

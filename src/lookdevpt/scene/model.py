@@ -205,7 +205,7 @@ class Geometry:
 
     @cached_property
     def bounds(self) -> tuple[Vec3, Vec3]:
-        (x0, y0, z0), (x1, y1, z1) = self.positions.min(axis=0).tolist(), self.positions.max(axis=0).tolist()
+        (x0, x1), (y0, y1), (z0, z1) = ((float(axis.min()), float(axis.max())) for axis in self.positions.T)
         return (x0, y0, z0), (x1, y1, z1)
 
 

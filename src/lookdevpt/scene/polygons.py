@@ -61,8 +61,8 @@ def _split_faces(faces: Indices, starts: Indices, points: Floats) -> Iterator[tu
     size = points.shape[1]
     points = points.astype(np.float64) - points[:, :1]
     edges = np.roll(points, -1, axis=1) - points
-    normals = np.cross(points[:, 1:-1], points[:, 2:]).sum(axis=1)
-    reflex = frames.dot(np.cross(np.roll(edges, 1, axis=1), edges), normals[:, None]) < 0
+    normals = frames.cross(points[:, 1:-1], points[:, 2:]).sum(axis=1)
+    reflex = frames.dot(frames.cross(np.roll(edges, 1, axis=1), edges), normals[:, None]) < 0
     if size == 4:  # the diagonal must start at the reflex corner, if there is one
         splits = _QUAD_SPLITS[(reflex[:, 1] | reflex[:, 3]).astype(np.intp)]
         yield np.repeat(faces, 2), (starts[:, None, None] + splits).reshape(-1, 3)
@@ -79,7 +79,7 @@ def _clip_ears(points: Floats, normal: Floats) -> Indices:
     flat = np.ascontiguousarray(np.delete(points, np.abs(normal).argmax(), axis=1), np.float64)
     triangles = mapbox_earcut.triangulate_float64(flat, np.array([len(flat)], np.uint32)).reshape(-1, 3)
     a, b, c = points[triangles.T]
-    return (triangles if np.cross(b - a, c - a).sum(axis=0) @ normal >= 0 else triangles[:, ::-1]).astype(np.intp)
+    return (triangles if frames.cross(b - a, c - a).sum(axis=0) @ normal >= 0 else triangles[:, ::-1]).astype(np.intp)
 
 
 def _welded(polygons: Polygons, corners: Indices) -> MeshPart:

@@ -51,7 +51,7 @@ class Accessors:
         stored = self._stored(index, types)
         if rows[-1] >= len(stored):
             raise UnreadableError(f"accessor {index} has {len(stored):,} elements, but a mesh needs {rows[-1] + 1:,}")
-        values = stored[rows].astype(np.float32, copy=False)
+        values = (stored if len(rows) == len(stored) else stored[rows]).astype(np.float32)
         if self._describe(index).normalized and stored.dtype.kind != "f":
             return np.maximum(values / np.float32(np.iinfo(stored.dtype).max), -1)
         return values
