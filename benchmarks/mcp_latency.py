@@ -1,6 +1,6 @@
 """How quickly the MCP server answers while the renderer has every core.
 
-    python benchmarks/mcp_latency.py sponza.glb [--environment sky.hdr] [--seconds 10]
+    python -m benchmarks.mcp_latency sponza.glb [--environment sky.hdr] [--seconds 10]
 
 Starts `lookdevpt --headless --mcp-server`, times get_state while it rests and then while it renders with 16
 subscriptions open, and then sends 60 clients at once. Exits with 1 if the busy median is over 5 times the idle one, or
@@ -9,90 +9,20 @@ if any client got an error.
 
 import argparse
 import http.client
-import json
 import os
-import secrets
-import socket
 import statistics
-import subprocess
 import sys
-import tempfile
 import threading
 import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager, suppress
-from typing import Any
 
-from lookdevpt.storage import cache_dir
+from benchmarks.serving import Client, serving
 
 TARGET_RATIO = 5
 SUBSCRIPTIONS = 16
 CROWD = 60
-VERSION = "2026-07-28"
-ENVELOPE = {"io.modelcontextprotocol/protocolVersion": VERSION, "io.modelcontextprotocol/clientCapabilities": {}}
-TOKEN = secrets.token_hex(24)
-
-
-class Client:
-    """One keep-alive connection. Bare HTTP, because a slow client would flatter the ratio."""
-
-    def __init__(self, port: int) -> None:
-        self._connection = http.client.HTTPConnection("127.0.0.1", port, timeout=600)
-
-    def post(self, method: str, params: dict[str, Any]) -> http.client.HTTPResponse:
-        body = {"jsonrpc": "2.0", "id": 1, "method": method, "params": {**params, "_meta": ENVELOPE}}
-        headers = {
-            "Authorization": f"Bearer {TOKEN}",
-            "Content-Type": "application/json",
-            "Accept": "application/json, text/event-stream",
-            "MCP-Protocol-Version": VERSION,
-            "Mcp-Method": method,
-            **({"Mcp-Name": params["name"]} if "name" in params else {}),
-        }
-        self._connection.request("POST", "/mcp", json.dumps(body).encode(), headers)
-        return self._connection.getresponse()
-
-    def call(self, tool: str, **arguments: Any) -> dict[str, Any]:
-        response = self.post("tools/call", {"name": f"lookdevpt.{tool}", "arguments": arguments})
-        body = response.read()
-        result = json.loads(body).get("result") if response.status == 200 else None
-        if not result or result.get("isError"):
-            raise RuntimeError(f"{tool}: HTTP {response.status} {body[:300]!r}")
-        return result["structuredContent"]
-
-    def frames(self) -> int:
-        return self.call("get_state")["frameState"]["frameNumber"]
-
-    def hang_up(self) -> None:
-        """Unlike closing, this wakes a thread that is reading."""
-        self._connection.sock.shutdown(socket.SHUT_RDWR)
-
-    def close(self) -> None:
-        self._connection.close()
-
-
-@contextmanager
-def renderer(flags: list[str]) -> Iterator[int]:
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    serve = ["--headless", "--mcp-server", "--mcp-access", "allow_mutations", "--mcp-port", str(port)]
-    with tempfile.TemporaryDirectory() as home:
-        env = os.environ | {"LOOKDEVPT_HOME": home, "LOOKDEVPT_CACHE": str(cache_dir()), "LOOKDEVPT_MCP_TOKEN": TOKEN}
-        with subprocess.Popen([sys.executable, "-m", "lookdevpt", *serve, *flags], env=env) as process:
-            try:
-                while process.poll() is None and not is_listening(port):
-                    time.sleep(0.1)
-                if process.poll() is not None:
-                    sys.exit("The renderer did not start.")
-                yield port
-            finally:
-                process.terminate()
-
-
-def is_listening(port: int) -> bool:
-    with socket.socket() as probe:
-        return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
 def latencies_ms(client: Client, seconds: float) -> list[float]:
@@ -160,7 +90,7 @@ def main() -> int:
     parser.add_argument("--seconds", type=float, default=10, help="length of each measurement (default 10)")
     args, other_flags = parser.parse_known_args()
 
-    with renderer(["--scene", args.scene, *other_flags]) as port, closing(Client(port)) as client:
+    with serving(["--scene", args.scene, *other_flags]) as (_, port), closing(Client(port)) as client:
         if not client.call("get_state")["scenePath"]:
             sys.exit("The scene did not load.")
         client.call("set_path_tracing", maxAccumSamples=1)
