@@ -140,12 +140,12 @@ def test_a_fault_in_the_renderer_is_reported_and_the_next_capture_starts_afresh(
     class Failing(FakeRenderer):
         def step(self):
             if broken.is_set():
-                raise LookDevError("Out of memory.")
+                raise LookDevError("The device was lost.")
             return super().step()
 
     with fake_engine(Failing, small_workspace()) as engine:
-        assert "Out of memory" in engine.submit("capture_viewport").result(60).message
-        assert "Out of memory" in call(engine, "get_diagnostics").data["renderError"]
+        assert "device was lost" in engine.submit("capture_viewport").result(60).message
+        assert "device was lost" in call(engine, "get_diagnostics").data["renderError"]
         broken.clear()
         call(engine, "capture_viewport")
         assert call(engine, "get_diagnostics").data["renderError"] == ""

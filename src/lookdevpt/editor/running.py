@@ -49,7 +49,8 @@ def anti_aliasing(look: Look, status: FrameStatus) -> Running:
 
 def size(status: FrameStatus) -> Running:
     width, height = status.render_size
-    return Running(f"{width} \u00d7 {height}", _WHILE_MOVING if status.render_size != status.output_size else "")
+    lowered = _WHILE_MOVING if status.render_size != status.output_size else ""
+    return Running(f"{width} \u00d7 {height}", status.size_note or lowered)
 
 
 def paths(look: Look, status: FrameStatus) -> Running:

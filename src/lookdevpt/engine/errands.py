@@ -1,5 +1,6 @@
 """Work that takes turns with the viewport on the render thread, so that neither waits for the other."""
 
+import traceback
 from collections.abc import Callable, Generator
 from concurrent.futures import Future, InvalidStateError, wait
 from contextlib import suppress
@@ -9,6 +10,7 @@ from typing import Any, TypeVar
 from lookdevpt.engine.renderer import Renderer
 from lookdevpt.engine.requests import Request
 from lookdevpt.errors import LookDevError
+from lookdevpt.render.memory import NoRoomError, is_out_of_memory
 
 T = TypeVar("T")
 
@@ -48,12 +50,21 @@ class Errand:
             with suppress(InvalidStateError):  # cancelled
                 self.result.set_result(finished.value)
         except Exception as error:
-            self.fail(error)
+            traceback.clear_frames(error.__traceback__)  # they hold the device's buffers
+            self.fail(NoRoomError(describe_fault(error)) if is_out_of_memory(error) else error)
         return Wish.ANOTHER_TURN
 
     def fail(self, error: Exception) -> None:
         with suppress(InvalidStateError):
             self.result.set_exception(error)
+
+
+def describe_fault(error: Exception) -> str:
+    if isinstance(error, LookDevError):
+        return str(error)
+    if is_out_of_memory(error):
+        return "Memory ran out. A smaller size needs less, and so do smaller textures (LOOKDEVPT_TEXTURE_MEMORY_MB)."
+    return f"{type(error).__name__}: {str(error).rstrip('.')}."
 
 
 def in_one_turn(call: Callable[[Renderer], T]) -> Work[T]:

@@ -23,10 +23,12 @@ def status_after_edit(last: FrameStatus, look: Look, device: Device, change: Cha
     expected = expected_status(look, device)
     cleared = cleared_domains(change) | (Domain.ACCUMULATION if restart else Domain(0))
     revisions = {name: count + bool(change & _RAISED_BY[name]) for name, count in asdict(last.revisions).items()}
+    same_size = last.output_size == expected.output_size and not (restart and last.fallback_size)
     status = replace(
         last,
         output_size=expected.output_size,
-        render_size=last.render_size if last.output_size == expected.output_size else expected.render_size,
+        render_size=last.render_size if same_size else expected.render_size,
+        fallback_size=last.fallback_size if same_size else None,
         restir=expected.restir,
         denoiser=expected.denoiser,
         denoiser_fallback=expected.denoiser_fallback,

@@ -15,13 +15,15 @@ from dataclasses import dataclass, replace
 from typing import TypeVar
 
 from lookdevpt.engine.captures import Picture
-from lookdevpt.engine.errands import Errand, Wish, Work, in_one_turn
+from lookdevpt.engine.errands import Errand, Wish, Work, describe_fault, in_one_turn
+from lookdevpt.engine.fallback import SizeFallback
 from lookdevpt.engine.queue import STOPPING
 from lookdevpt.engine.renderer import Renderer
 from lookdevpt.engine.sittings import read_back
 from lookdevpt.errors import LookDevError
 from lookdevpt.look.changes import Change
 from lookdevpt.look.look import Look
+from lookdevpt.render.memory import is_out_of_memory
 from lookdevpt.render.status import FrameStatus
 from lookdevpt.scene.model import Assets
 
@@ -61,6 +63,7 @@ class Report:
     status: FrameStatus | None  # None before the first order and after a fault
     frames: int = 0  # finished since launch, by this renderer and any that failed before it
     error: str = ""  # the last fault, until a frame succeeds
+    fallback_size: tuple[int, int] | None = None
 
 
 class RenderLoop:
@@ -93,6 +96,8 @@ class RenderLoop:
         self._picture_is_old = False
         self._report = Report(-1, None)
         self._frames_of_failed_renderers = 0
+        self._fallback = SizeFallback()
+        self._retrying = False  # at a smaller size
 
     def start(self) -> None:
         self._thread.start()
@@ -162,7 +167,7 @@ class RenderLoop:
         if self._closed or self._errands:
             return True
         if self.on_demand or self._renderer is None:
-            return self._next is not None and not self.on_demand
+            return (self._next is not None or self._retrying) and not self.on_demand
         return self._next is not None or not self._renderer.converged or (self._picture_wanted and self._picture_is_old)
 
     def _next_order(self) -> Order | None:
@@ -175,11 +180,13 @@ class RenderLoop:
         return time.monotonic() - min(self._watched_at, self._order_taken_at) < _FRAME_GRACE_SECONDS
 
     def _follow(self, order: Order) -> None:
-        previous, self._order = self._order, order
+        previous, self._order, self._retrying, size = self._order, order, False, self._fallback.size
+        look = self._fallback.follow(order.look, order.assets, order.restart_accumulation and order is not previous)
         if self._renderer is None:
             self._renderer, previous = self._make_renderer(), None
-        if previous is None or order.raised or order.look is not previous.look or order.assets is not previous.assets:
-            self._renderer.update(order.look, order.assets, raised=order.raised, history_mode=order.history_mode)
+        same = previous and order.look is previous.look and order.assets is previous.assets
+        if not same or order.raised or size != self._fallback.size:
+            self._renderer.update(look, order.assets, raised=order.raised, history_mode=order.history_mode)
             self._picture_is_old = True
         if order.restart_accumulation:
             self._renderer.restart_accumulation()
@@ -211,20 +218,32 @@ class RenderLoop:
         if not renderer.converged:
             finished = renderer.step()
             status = renderer.status()
+            if finished and status.at_rest:
+                self._fallback.worked(status.output_size)
             if finished or status != self._report.status:
                 self._picture_is_old |= finished
                 self._publish(status, "" if finished else self._report.error)
 
     def _recover(self, error: Exception) -> None:
-        """Drops the renderer, whose buffers can no longer be trusted. The next order gets a new one."""
-        expected = isinstance(error, LookDevError)
-        message = f"Rendering failed: {error if expected else f'{type(error).__name__}: {error}'}"
-        log.error("%s", message, exc_info=None if expected else error)
+        """Drops the renderer, whose buffers can no longer be trusted.
+
+        The next order gets a new one, and so does this order at once if a smaller size may help.
+        """
+        order, out_of_memory = self._order, is_out_of_memory(error)
+        if order and out_of_memory and self._fallback.shrink(order.look):
+            size = order.look.display.width, order.look.display.height
+            note = FrameStatus(size, size, self._fallback.size).size_note
+            log.warning("%s", note)
+            self._retrying, message, fault = True, f"{note} Call again for a picture of that size.", ""
+        else:
+            cause = describe_fault(error)
+            expected = out_of_memory or isinstance(error, LookDevError)
+            log.error("Rendering failed: %s", cause, exc_info=None if expected else error)
+            message = fault = f"Rendering failed: {cause} The Look is intact; the next edit or capture tries again."
         never_ran = self._report.status is None
         self._renderer = None
         self._frames_of_failed_renderers = self._report.frames
-        message = f"{message.rstrip('.')}. The Look is intact; the next edit or capture tries again."
-        self._publish(None, message)
+        self._publish(None, fault)
         with self._lock:
             errands = [errand for errand in self._errands if errand.started or never_ran]
         for errand in errands:
@@ -232,5 +251,5 @@ class RenderLoop:
 
     def _publish(self, status: FrameStatus | None, error: str) -> None:
         frames = self._frames_of_failed_renderers + (status.frame_number if status else 0)
-        self._report = Report(self._order.serial if self._order else -1, status, frames, error)
+        self._report = Report(self._order.serial if self._order else -1, status, frames, error, self._fallback.size)
         self._on_report(self._report)

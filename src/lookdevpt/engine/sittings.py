@@ -92,7 +92,7 @@ def sit_aside(renderer: Renderer, look: Look, assets: Assets, goal: Goal, progre
 
 
 def _shows(renderer: Renderer, look: Look, assets: Assets) -> bool:
-    return renderer.look is look and renderer.assets is assets
+    return (renderer.look is look or renderer.look == look) and renderer.assets is assets
 
 
 def _viewport_can_reach(look: Look, goal: Goal) -> bool:

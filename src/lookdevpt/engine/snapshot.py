@@ -11,6 +11,7 @@ from lookdevpt.actions.workspace import Workspace
 from lookdevpt.engine.captures import Capture
 from lookdevpt.engine.documents import contents, diagnostics, frame, listings
 from lookdevpt.engine.documents.contents import Census
+from lookdevpt.engine.fallback import shown
 from lookdevpt.engine.history import History
 from lookdevpt.engine.requests import compact_json
 from lookdevpt.engine.serving import ServerStatus
@@ -63,6 +64,11 @@ class Snapshot:
         return self.workspace.look
 
     @property
+    def shown_look(self) -> Look:
+        """At the size that the viewport draws, which is smaller than the Look's once memory has run out."""
+        return shown(self.look, self.status.fallback_size)
+
+    @property
     def dirty(self) -> bool:
         return self.workspace.dirty
 
@@ -98,11 +104,12 @@ class Snapshot:
     def _documents(self) -> dict[str, _Document]:
         look, assets, project = self.look, self.workspace.assets, (self.project_path, self.dirty)
         serving = self.server.running, self.pending
+        problem = self.render_error or self.status.size_note
         return {
             "state": _Document(frame.state, (look, *project, self.status)),
             "stats": _Document(frame.stats, (look, self.status, self.device, self.census, *serving)),
             "diagnostics": _Document(
-                diagnostics.diagnostics, (assets.scene, self.notes, self.render_error, self.server, self.pending)
+                diagnostics.diagnostics, (assets.scene, self.notes, problem, self.server, self.pending)
             ),
             "materials": _Document(contents.material_list, (look.materials, assets.scene, assets.override_images)),
             "material-variants": _Document(

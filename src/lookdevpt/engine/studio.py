@@ -137,8 +137,11 @@ class Studio:
             status = last = self.snapshot.status
             if report.status is None:
                 status = replace(last, accumulated_frames=0, accumulated_samples=0, converged=False, valid_domains=0)
+                status = replace(status, render_size=report.fallback_size or last.render_size)
             elif report.serial == self._serial:  # an older one would undo the forecast
                 status = report.status
+            if report.serial == self._serial:
+                status = replace(status, output_size=last.output_size, fallback_size=report.fallback_size)
             # Revisions count edits, of which the render thread may have skipped some.
             status = replace(status, frame_number=report.frames, revisions=last.revisions)
             fields.update(status=status, render_error=report.error)

@@ -19,6 +19,7 @@ from lookdevpt.jobs.spec import JobSpec
 from lookdevpt.jobs.tasks import Backlog, Crew, OnDevice, Part, Task
 from lookdevpt.jobs.turntable import frame_look
 from lookdevpt.jobs.video import VIDEO_FORMATS
+from lookdevpt.render.memory import is_out_of_memory
 from lookdevpt.scene.images import load_image
 
 log = logging.getLogger(__name__)
@@ -99,7 +100,7 @@ class Job:
         except LookDevError as error:
             self._end("failed", f"{error} {self._keep_progress()}")
         except Exception as error:
-            log.error("The job failed", exc_info=not isinstance(error, MemoryError))
+            log.error("The job failed", exc_info=not is_out_of_memory(error))
             self._end("failed", f"The job failed ({type(error).__name__}: {error}). {self._keep_progress()}")
         else:
             if self._dropped:

@@ -5,8 +5,6 @@ import re
 from pathlib import Path
 from typing import Annotated, Self
 
-import psutil
-
 from lookdevpt.actions.paths import typed_path
 from lookdevpt.actions.workspace import Workspace
 from lookdevpt.errors import LookDevError
@@ -16,6 +14,7 @@ from lookdevpt.look.quality import MOST_BOUNCES, MOST_REFERENCE_SAMPLES
 from lookdevpt.look.section import Section, read_object
 from lookdevpt.look.settings import Choice, FilePath, Flag, Integer, Number, Option, Vector
 from lookdevpt.look.wording import listed
+from lookdevpt.render.memory import check_room
 from lookdevpt.render.sums import CHANNELS, LAYERS, columns_for
 from lookdevpt.scene.image_output import check_replaceable
 from lookdevpt.scene.model import Vec3
@@ -156,12 +155,7 @@ class JobSpec(Section):
 
     def check_memory(self) -> None:
         # The estimator's totals and its latest launches, then a few copies of the columns that are kept.
-        needed = self.width * self.height * 4 * (2 * CHANNELS + 4 * len(self.columns))
-        if needed > (memory := psutil.virtual_memory().total):
-            raise LookDevError(
-                f"A {self.width} x {self.height} picture needs about {needed / 2**30:.0f} GiB of memory, "
-                f"and this machine has {memory / 2**30:.0f}."
-            )
+        check_room((self.width, self.height), 4 * (2 * CHANNELS + 4 * len(self.columns)))
 
     def _check_format(self) -> None:
         if is_url(self.output) or not self.path.is_absolute():

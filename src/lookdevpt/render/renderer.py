@@ -1,7 +1,9 @@
 """The progressive renderer behind the viewport: takes Looks, and draws frames of the latest one a slice at a time."""
 
 import copy
+import math
 import time
+import weakref
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Self
@@ -13,7 +15,7 @@ from lookdevpt.errors import LookDevError
 from lookdevpt.look.changes import Change, Domain, cleared_domains
 from lookdevpt.look.look import Look
 from lookdevpt.look.viewing import ColorManagement
-from lookdevpt.render.arrays import Float, uniform
+from lookdevpt.render.arrays import Float, dr, uniform
 from lookdevpt.render.device import Device
 from lookdevpt.render.display import build_grade, read_pixels, tone_map_image
 from lookdevpt.render.frame.budget import RayBudget
@@ -28,6 +30,7 @@ from lookdevpt.render.frame.pipeline import Frame, draw_frame
 from lookdevpt.render.frame.plan import expected_status, passes_for
 from lookdevpt.render.grid import whole
 from lookdevpt.render.kernel import recording_count
+from lookdevpt.render.memory import check_room
 from lookdevpt.render.probe import Probe, probe_pixels
 from lookdevpt.render.status import FrameStatus
 from lookdevpt.render.world.world import World, WorldBuilder
@@ -36,6 +39,7 @@ from lookdevpt.scene.model import Assets
 _SLICE_SECONDS = 0.03
 _SETTLED_AFTER_EDIT = 4  # an edit counts as a move this many frames ago, so its first pictures come quickly
 _CUTS = Change.CAMERA_CUT | Change.PROJECTION | Change.RESOLUTION
+_PEAK_BYTES_A_PIXEL, _PEAK_BYTES_A_REFERENCE_PIXEL = 700, 250  # resident, with the allocator's cache
 _FULL_SIZE_PASSES = ("final_taa", "upscale", "copy")
 
 
@@ -102,7 +106,8 @@ class Renderer:
         """Works for a short while. True if that finished a frame."""
         if self.converged:
             return False
-        self._steps = self._steps or self._draw()
+        # Weakly, so that a fork which is dropped within a frame frees its buffers at once.
+        self._steps = self._steps or Renderer._draw(weakref.proxy(self))
         deadline = time.perf_counter() + _SLICE_SECONDS
         for _ in self._steps:
             if time.perf_counter() > deadline:
@@ -198,8 +203,15 @@ class Renderer:
             self.look, self.world, passes, work, index, self._frames_since_motion == 0 and not work.at_rest, accumulates
         )
 
+    def _make_room(self, job: Job) -> None:
+        grows = self._last is None or math.prod(job.output_size) > math.prod(self._last[0].output_size)
+        if grows and self._device.kind != "cuda":
+            dr.flush_malloc_cache()
+            check_room(job.output_size, _PEAK_BYTES_A_REFERENCE_PIXEL if job.passes.reference else _PEAK_BYTES_A_PIXEL)
+
     def _draw(self) -> Steps[None]:
         recordings, job = recording_count(), self._next_job()
+        self._make_room(job)
         launcher = Launcher(job.work.size, job.work.at_rest)
         steps, seconds, frame = draw_frame(job, self._history, launcher), 0.0, None
         while frame is None:
@@ -217,6 +229,8 @@ class Renderer:
         self._frames_since_motion += 1
         if job.passes.denoiser not in ("oidn", "optix") or not job.work.at_rest:
             self.display()
+        if self._pending & (Change.RESOLUTION | Change.GEOMETRY):
+            dr.flush_malloc_cache()  # or the buffers of the largest size and scene would be kept for ever
         timings = launcher.timings
         timings["pipeline"] = seconds * 1000 + timings.get("copy", 0.0)
         self._report(job, frame, timings, moved)

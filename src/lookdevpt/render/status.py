@@ -32,6 +32,7 @@ class BudgetStatus:
 class FrameStatus:
     output_size: tuple[int, int]
     render_size: tuple[int, int]
+    fallback_size: tuple[int, int] | None = None  # what stands in for the output size, which did not fit in memory
     frame_number: int = 0  # frames finished since launch
     accumulated_frames: int = 0
     accumulated_samples: int = 0  # a pixel, without adaptive extras
@@ -62,3 +63,12 @@ class FrameStatus:
     # Milliseconds of the last frame: "pipeline" is the whole, and path_trace, restir, denoise, final_taa and copy
     # appear when they ran, as may finer parts such as restir_spatial.
     timings: Mapping[str, float] = field(default_factory=dict)
+
+    @property
+    def size_note(self) -> str:
+        if self.fallback_size is None:
+            return ""
+        return (
+            "There is not enough memory for {} x {}, so the viewport carries on at {} x {}. The Look is intact; "
+            "a new size or reset_accumulation tries again."
+        ).format(*self.output_size, *self.fallback_size)

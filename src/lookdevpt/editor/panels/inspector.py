@@ -45,7 +45,7 @@ class InspectorPanel:
 
     def __call__(self, desk: Desk) -> None:
         if desk.inspected:
-            (u, v), display = desk.inspected, desk.look.display
+            (u, v), display = desk.inspected, desk.snapshot.shown_look.display
             self._pixel.refresh(desk, {"pixels": [[int(u * display.width), int(v * display.height)]]})
         self._frame.refresh(desk, {})
         with widgets.two_columns(widgets.em(21)) as next_column:

@@ -43,6 +43,11 @@ class Progress:
                 widgets.note(desk.snapshot.render_error, theme.TEXT)
                 if widgets.button("Try Again"):
                     desk.edits.run("reset_accumulation")
+        elif status.fallback_size:
+            with widgets.card("slow frame", top_left, ImVec2(0, 0), widgets.em(17), theme.WARNING):
+                widgets.note("Not enough memory: drawn at {} \u00d7 {}.".format(*status.fallback_size), theme.TEXT)
+                if widgets.button("Try Full Size"):
+                    desk.edits.run("reset_accumulation")
         elif status.frame_number == 0:
             with widgets.card("progress", centre, ImVec2(0.5, 0.5), width):
                 widgets.heading(f"Preparing the first picture  ·  {waited:.0f} s")

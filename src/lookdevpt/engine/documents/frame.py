@@ -68,6 +68,7 @@ def state(look: Look, project_path: str, dirty: bool, status: FrameStatus) -> Js
             "progressiveSampleCount": status.accumulated_frames,
             "samplesPerPixel": status.accumulated_samples,
             "converged": status.converged,
+            "sizeFallbackReason": status.size_note,
             "changeMask": int(status.change_mask),
             "validHistoryDomains": int(status.valid_domains),
             "cameraCut": status.camera_cut,

@@ -47,7 +47,8 @@ _ARGUMENTS = {
 
 def _plan(call: ToolCall) -> Plan:
     given, snapshot = call.read(_ARGUMENTS), call.studio.snapshot
-    look, assets = showing(snapshot.look, given.get("view", snapshot.look.view.debug_view)), snapshot.workspace.assets
+    look = showing(snapshot.shown_look, given.get("view", snapshot.look.view.debug_view))
+    assets = snapshot.workspace.assets
     window = pictures.window_in((look.display.width, look.display.height), given.get("crop"), "crop")
     size = within(window[2:], given.get("maxSize", max(window[2:])))
     waits = bool(given.keys() & {"samples", "noise", "timeoutSeconds"})
@@ -94,6 +95,7 @@ def _develop(call: ToolCall, given: Json, pending: Future[Sitting], origin: Orig
     reached = sitting.reached or not given.keys() & {"samples", "noise"}
     name = quoted(capture.label) if given.get("label") else capture.label
     sentences = [f"Captured {name} at {size[0]} x {size[1]}, {picture.samples} spp, as {capture.uri}.", picture.note]
+    sentences.append(call.studio.snapshot.status.size_note)
     if not reached:
         sentences.append("It is noisier than was asked: allow a longer timeoutSeconds, or ask for a smaller maxSize.")
     if call.studio.snapshot.revision != origin.revision:

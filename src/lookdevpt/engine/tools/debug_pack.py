@@ -58,7 +58,7 @@ def _plan(call: ToolCall) -> Plan:
 
 
 def _capture(call: ToolCall, snapshot: Snapshot, view: DebugView) -> tuple[Capture, str]:
-    look, assets = showing(snapshot.look, view.id), snapshot.workspace.assets
+    look, assets = showing(snapshot.shown_look, view.id), snapshot.workspace.assets
     pending = call.studio.loop.run(lambda viewport: sit(viewport, look, assets, Goal(), lambda *_: None))
     sitting = await_errand(call.request, pending)
     picture, window = sitting.picture, Window(0, 0, look.display.width, look.display.height)
@@ -78,7 +78,7 @@ def _develop(call: ToolCall, snapshot: Snapshot, views: tuple[DebugView, ...], f
         call.studio.note("capture", f"The debug pack failed. {error}")
         raise
     summary = f"Captured {', '.join(view.label for view in views)}. Read each resource to see it."
-    message = " ".join(filter(None, [summary, *notes]))
+    message = " ".join(filter(None, [summary, *notes, snapshot.status.size_note]))
     call.studio.note("capture", message)
     listed = [{"id": it.id, "debugView": it.debug_view, "label": it.label, "resource": it.uri} for it in captures]
     return Reply.success(message, {"captures": listed, "restoredDebugView": final.id}, tuple(captures))

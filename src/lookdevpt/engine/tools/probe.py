@@ -66,7 +66,7 @@ class _Subject:
 def _plan(call: ToolCall) -> Plan:
     given, snapshot = call.read(_ARGUMENTS), call.studio.snapshot
     capture = pictures.kept_capture(snapshot, given["captureId"]) if "captureId" in given else None
-    look, assets, revision = snapshot.look, snapshot.workspace.assets, snapshot.revision
+    look, assets, revision = snapshot.shown_look, snapshot.workspace.assets, snapshot.revision
     size = look.display.width, look.display.height
     window = Window(0, 0, *size)
     if capture:

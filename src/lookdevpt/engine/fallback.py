@@ -1,0 +1,48 @@
+"""The smaller size at which the viewport carries on when memory runs out. The Look keeps its own size."""
+
+import math
+
+from lookdevpt.engine.sittings import with_longest_side
+from lookdevpt.look.look import Look
+from lookdevpt.scene.model import Assets
+
+_LEAST_SIDE = 128  # if this does not fit, the picture's size is not what fills the memory
+
+
+def shown(look: Look, fallback_size: tuple[int, int] | None) -> Look:
+    """The Look at the size that the viewport draws."""
+    if fallback_size is None:
+        return look
+    return look.changed(display=look.display.changed(width=fallback_size[0], height=fallback_size[1]))
+
+
+class SizeFallback:
+    """For the render thread."""
+
+    def __init__(self) -> None:
+        self.size: tuple[int, int] | None = None
+        self._worked_pixels = 0
+        self._demand: object = None
+
+    def follow(self, look: Look, assets: Assets, retry: bool) -> Look:
+        """What to draw. The full size gets another try when asked to, or when it may need less than it did."""
+        demand = look.display, look.quality.quality_profile, assets.scene.geometry
+        if retry or demand != self._demand:
+            self.size, self._demand = None, demand
+        return shown(look, self.size)
+
+    def worked(self, size: tuple[int, int]) -> None:
+        self._worked_pixels = math.prod(size)
+
+    def shrink(self, look: Look) -> bool:
+        """To as many pixels as last worked, in the Look's shape, or else to half the sides. False at the end."""
+        width, height = self.size or (look.display.width, look.display.height)
+        worked, self._worked_pixels = self._worked_pixels, 0
+        if 0 < worked < width * height:
+            side = max(width, height) * math.sqrt(worked / (width * height))
+        elif (side := max(width, height) / 2) < _LEAST_SIDE:
+            self.size = None
+            return False
+        smaller = with_longest_side(look, side).display
+        self.size = smaller.width, smaller.height
+        return True

@@ -1,0 +1,52 @@
+"""Whether a picture can fit in memory, and whether an error means that it did not. Needs no device itself."""
+
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+from lookdevpt.errors import LookDevError
+
+_CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
+# Dr.Jit, CUDA and Embree; OptiX; and C++ code that has no binding for it.
+_SIGNS = ("out of memory", "out_of_memory", "out_of_device_memory", "bad_alloc")
+
+
+class NoRoomError(LookDevError):
+    """Memory ran out, or was sure to."""
+
+
+def check_room(size: tuple[int, int], bytes_a_pixel: int) -> None:
+    """For the host's memory, whose end cannot be caught.
+
+    Linux grants what it does not have and kills the process that uses it, and Dr.Jit crashes where it is refused.
+    """
+    needed, room = size[0] * size[1] * bytes_a_pixel, _host_room()
+    if needed > room:
+        raise NoRoomError(
+            f"A {size[0]} x {size[1]} picture needs about {needed / 2**30:.1f} GiB of memory, "
+            f"and this machine has {room / 2**30:.1f} to give."
+        )
+
+
+def is_out_of_memory(error: BaseException | None) -> bool:
+    """Dr.Jit raises a plain RuntimeError, and wraps it in another for each traced function that it leaves."""
+    while error is not None:
+        if isinstance(error, MemoryError | NoRoomError):
+            return True
+        if isinstance(error, RuntimeError) and any(sign in str(error).lower() for sign in _SIGNS):
+            return True
+        error = error.__cause__ or error.__context__
+    return False
+
+
+def _host_room() -> int:
+    """What this process holds counts, since most of that may be the picture which is being replaced."""
+    process = psutil.Process()
+    held = process.memory_info()
+    room = psutil.virtual_memory().available + held.rss
+    with suppress(OSError, ValueError):  # no container, or "max"
+        room = min(room, int(_CONTAINER_LIMIT.read_text()))
+    if hasattr(psutil, "RLIMIT_AS") and (limit := process.rlimit(psutil.RLIMIT_AS)[0]) != psutil.RLIM_INFINITY:
+        room = min(room, (limit - held.vms) // 2)  # Dr.Jit rounds each buffer up to a power of two
+    return max(int(room), 0)
