@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
+from lookdevpt.cli.signals import stoppable
 from lookdevpt.cli.terminal import say
 from lookdevpt.engine.autosave import find_recoveries
 from lookdevpt.engine.engine import Engine
@@ -33,7 +34,7 @@ def running_engine(args: argparse.Namespace) -> Iterator[Engine]:
     workspace = open_workspace(opening, gpu=device.is_gpu, on_note=say, on_failure=carry_on)
     if workspace.project_path:
         notes.setdefault("project", f"Opened {workspace.project_path}.")
-    with Engine(device, workspace, notes=notes) as engine:
+    with stoppable(False), Engine(device, workspace, notes=notes) as engine, stoppable(True):
         engine.jobs.cluster = args.cluster or ""
         if opening.recovery:
             engine.adopt(opening.recovery)

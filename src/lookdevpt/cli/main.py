@@ -2,7 +2,6 @@
 
 import argparse
 import os
-import signal
 import sys
 import threading
 from collections.abc import Sequence
@@ -11,6 +10,7 @@ from importlib import import_module
 from pathlib import Path
 
 from lookdevpt import __version__
+from lookdevpt.cli.signals import Stopped, catching_signals, stoppable
 from lookdevpt.cli.terminal import say, show_log
 from lookdevpt.errors import LookDevError
 
@@ -22,45 +22,26 @@ _COMMANDS = {
     "token": "print the MCP bearer token",
     "doctor": "say what this machine offers, and how to mend what is missing",
 }
-_WORKERS = ("lookdevpt-render", "lookdevpt-queue", "lookdevpt-tool", "lookdevpt-job")
+_WORKERS = ("lookdevpt-render", "lookdevpt-queue", "lookdevpt-tool", "lookdevpt-job", "lookdevpt-start")
 _BENCHMARK = "play a camera path, and write each frame's times and counters"
 _BENCHMARK_ONLY = ("--camera-path", "--frames", "--warmup", "--benchmark-kind", "--capture-every", "--capture-aovs")
-_STOP_SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
-
-
-class _Stopped(KeyboardInterrupt):
-    def __init__(self, number: int) -> None:
-        self.exit_code = 128 + number
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    arguments = list(sys.argv[1:] if argv is None else argv)
-    handlers = {number: signal.getsignal(number) for number in _STOP_SIGNALS}
-    try:
-        for number, handler in handlers.items():
-            if handler is not signal.SIG_IGN:  # as under nohup
-                signal.signal(number, _stop)
-        show_log()
-        code = _dispatch(arguments)
-    except LookDevError as error:
-        say(str(error))
-        code = 1
-    except _Stopped as stop:
-        say("Stopped.")
-        code = stop.exit_code
-    finally:
-        for number, handler in handlers.items():
-            signal.signal(number, handler)
-    if argv is None and (code > 128 or any(thread.name in _WORKERS for thread in threading.enumerate())):
-        _exit_at_once(code)
+    show_log()
+    with catching_signals():
+        try:
+            with stoppable(True):
+                code = _dispatch(list(sys.argv[1:] if argv is None else argv))
+        except LookDevError as error:
+            say(str(error))
+            code = 1
+        except Stopped as stop:
+            say("Stopped.")
+            code = stop.exit_code
+        if argv is None and (code > 128 or any(thread.name in _WORKERS for thread in threading.enumerate())):
+            _exit_at_once(code)
     return code
-
-
-def _stop(number: int, _frame: object) -> None:
-    # Closing takes a moment and writes unsaved work, so an impatient second signal must not cut it short.
-    for each in _STOP_SIGNALS:
-        signal.signal(each, signal.SIG_IGN)
-    raise _Stopped(number)
 
 
 def _exit_at_once(code: int) -> None:

@@ -3,11 +3,12 @@
 import argparse
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 from lookdevpt.cli.launch import running_engine
 from lookdevpt.cli.options import add_scene_options, add_server_options, server_settings
+from lookdevpt.cli.signals import stoppable
 from lookdevpt.cli.terminal import say
 from lookdevpt.engine.engine import Engine
 from lookdevpt.engine.settings import AccessMode
@@ -43,7 +44,10 @@ def run(args: argparse.Namespace) -> int:
         say("Waiting for MCP messages on stdin. A client should start this command: see --print-config.")
     unused = ", ".join(_renderer_flags(args))
     note = f" It keeps its own scene and access mode, so these flags are not used: {unused}." if unused else ""
-    serve_stdio(OnDemandBackend(lambda: _own_renderer(args), args.mcp_port, note))
+    backend = OnDemandBackend(lambda: _own_renderer(args), args.mcp_port, note)
+    # Clients close stdin and send SIGTERM soon after, which must not cut the last autosave short.
+    with stoppable(False), closing(backend), stoppable(True):
+        serve_stdio(backend)
     return 0
 
 

@@ -19,6 +19,7 @@ from lookdevpt.engine.requests import Actor, Approval, Reply, Request
 from lookdevpt.engine.settings import AccessMode, ServerSettings
 from lookdevpt.errors import LookDevError
 from lookdevpt.look.changes import Difference
+from lookdevpt.render.memory import is_out_of_memory
 
 log = logging.getLogger(__name__)
 
@@ -26,6 +27,7 @@ QUEUE_LIMIT = 16
 NOT_APPLIED = "Nothing was applied."
 STOPPING = "The renderer is stopping."
 
+_CLOSING_SECONDS = 30.0  # for work in the background, such as an export, to finish its write or give up
 _FULL = f"MCP mutation queue is full: {QUEUE_LIMIT} requests are waiting. Try again when some have been answered."
 _READ_ONLY = "The access mode is read_only. The person running lookdevpt can allow changes with --mcp-access."
 _NOBODY_TO_ASK = (
@@ -157,6 +159,7 @@ class RequestQueue:
             self._review()
         with self._lock:
             self._lock.wait_for(lambda: self._current is None)
+            self._lock.wait_for(lambda: not self._entries, _CLOSING_SECONDS)
 
     @contextmanager
     def _changing(self) -> Iterator[None]:
@@ -301,5 +304,7 @@ def _outcomes(changes: tuple[Difference, ...]) -> set[tuple[str, str]]:
 def _failure(request: Request, error: BaseException) -> Reply:
     if isinstance(error, LookDevError):
         return Reply.failure(str(error))
+    if is_out_of_memory(error):
+        return Reply.failure(f"{request.tool} ran out of memory.")
     log.error("%s failed", request.tool, exc_info=error)
     return Reply.failure(f"{request.tool} failed with an internal error ({type(error).__name__}: {error}).")

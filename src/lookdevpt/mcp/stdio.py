@@ -93,13 +93,10 @@ class OnDemandBackend:
             raise LookDevError(f"The renderer did not start. {error}") from error
 
 
-def serve_stdio(backend: OnDemandBackend) -> None:
+def serve_stdio(backend: Backend) -> None:
     """Returns when standard input closes. Meanwhile the SDK points file descriptor 1 at standard error."""
-    try:
-        # Off the main thread, where a signal would have to wait for the blocking read of standard input.
-        _in_background("lookdevpt-stdio", lambda: asyncio.run(_serve(backend))).result()
-    finally:
-        backend.close()
+    # Off the main thread, where a signal would have to wait for the blocking read of standard input.
+    _in_background("lookdevpt-stdio", lambda: asyncio.run(_serve(backend))).result()
 
 
 def _in_background(name: str, function: Callable[[], _T]) -> Future[_T]:
