@@ -99,18 +99,18 @@ class Autosaver:
             self._handled = self._live()
             self._remove()
 
-    def close(self) -> bool:
-        """True if unsaved work was left on disk."""
+    def close(self) -> None:
         self._closed.set()
         if self._thread.is_alive():
             self._thread.join()
-        self.save()
-        left = self._claim.is_locked
+        self._complained = False
+        saved, left = self.save(), self._claim.is_locked
         self._claim.release()
-        if left:
+        if left and (self._folder / _WORK).exists():
+            kept = "Unsaved work was kept" if saved else "Only an earlier state of it was kept"
+            log.info("%s. Start with --recover to get it back.", kept)
             for old in find_recoveries()[KEPT_RECOVERIES:]:
                 old.discard()
-        return left
 
     def _run(self) -> None:
         while not self._closed.wait(AUTOSAVE_SECONDS):

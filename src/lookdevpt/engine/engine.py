@@ -75,8 +75,8 @@ class Engine:
             log.info("Job %d, %s: %s%s", job.id, job.output, job.message, hint)
         self._studio.loop.stop()
         autosaver, self._autosaver = self._autosaver, None
-        if autosaver and autosaver.close():
-            log.info("Unsaved work was kept. Start with --recover to get it back.")
+        if autosaver:
+            autosaver.close()
         self._studio.loop.join(_RENDER_THREAD_PATIENCE_SECONDS)
 
     def __enter__(self) -> Self:

@@ -75,10 +75,17 @@ def _encode_linear(
         spec.channelnames = tuple(names)
         spec.alpha_channel = names.index("A") if "A" in names else -1
     # OpenImageIO's Python API writes to paths only.
-    with tempfile.TemporaryDirectory(prefix="lookdevpt-") as folder:
-        draft = Path(folder, f"picture.{kind}")
-        writer = OpenImageIO.ImageOutput.create(str(draft))
-        written = writer.open(str(draft), spec) and writer.write_image(np.ascontiguousarray(pixels, np.float32))
-        if not (writer.close() and written):
-            raise LookDevError(f"Cannot write {quoted(destination)}: {writer.geterror()}")
-        return draft.read_bytes()
+    try:
+        with tempfile.TemporaryDirectory(prefix="lookdevpt-") as folder:
+            draft = Path(folder, f"picture.{kind}")
+            writer = OpenImageIO.ImageOutput.create(str(draft))
+            written = writer.open(str(draft), spec) and writer.write_image(np.ascontiguousarray(pixels, np.float32))
+            if not (writer.close() and written):
+                raise OSError(writer.geterror())
+            # It does not notice when its last buffer finds no room.
+            if not (read_back := OpenImageIO.ImageBuf(str(draft))).read(force=True):
+                read_back.geterror()  # an unread error would be printed at exit
+                raise OSError(f"its draft was cut short, so {tempfile.gettempdir()} may be full")
+            return draft.read_bytes()
+    except OSError as error:
+        raise LookDevError(f"Cannot write {quoted(destination)}: {describe_error(error)}.") from error
