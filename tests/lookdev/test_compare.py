@@ -5,6 +5,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from lookdevpt.engine.pictures.flip import flip_errors
+from lookdevpt.errors import LookDevError
 from lookdevpt.scene.image_output import write_exr, write_png
 from tests.support.engines import call
 
@@ -29,6 +31,15 @@ def test_the_newest_two_are_compared_and_shown_side_by_side(two, tmp_path):
     for file, capture in zip(files, two.snapshot.captures, strict=False):
         write_png(file, capture.pixels[..., :3])
     assert reply.data["flip"]["mean"] == pytest.approx(flip_evaluator.evaluate(*files, "LDR")[1], 1e-3)
+
+
+def test_flip_stops_when_it_is_no_longer_wanted():
+    def cancel():
+        raise LookDevError("Cancelled.")
+
+    large = np.zeros((2000, 2000, 4), np.uint8)
+    with pytest.raises(LookDevError, match="Cancelled"):
+        flip_errors(large, large, cancel)
 
 
 def test_a_picture_does_not_differ_from_itself(two):

@@ -11,15 +11,6 @@ from lookdevpt.look.settings import Json
 _VISIBLE_FLIP = 0.1
 
 
-def flip_errors(reference: NDArray[np.uint8], test: NDArray[np.uint8]) -> NDArray[np.float32]:
-    """From 0 to 1 for each pixel: how plainly it changes when the two alternate on a screen (Andersson et al. 2020)."""
-    import flip_evaluator
-
-    a, b = (np.ascontiguousarray(pixels[..., :3] / np.float32(255)) for pixels in (reference, test))
-    errors, _, _ = flip_evaluator.evaluate(a, b, "LDR", applyMagma=False, parameters={})
-    return np.array(errors, np.float32).reshape(a.shape[:2])
-
-
 def display_figures(reference: NDArray[np.uint8], test: NDArray[np.uint8], flip: NDArray[np.float32]) -> Json:
     difference = (test[..., :3].astype(np.float32) - reference[..., :3]) / 255
     rmse = math.sqrt(np.square(difference).mean(dtype=np.float64))

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from lookdevpt.engine.captures import Capture
 from lookdevpt.engine.errands import await_errand
 from lookdevpt.engine.pictures import comparing
+from lookdevpt.engine.pictures.flip import flip_errors
 from lookdevpt.engine.pictures.scaling import Size, resized, within
 from lookdevpt.engine.pictures.sheets import lay_out
 from lookdevpt.engine.queue import Plan
@@ -100,7 +101,7 @@ def _compare(call: ToolCall, given: Json, a: _Side, b: _Side) -> Reply:
     if a.size != b.size:
         sentences.append(f"The larger was scaled down to {size[0]} x {size[1]}.")
         a, b = a.at(size), b.at(size)
-    flip = comparing.flip_errors(a.pixels, b.pixels)
+    flip = flip_errors(a.pixels, b.pixels, lambda: call.request.report("Comparing"))
     data = {"a": a.name, "b": b.name, "comparedSize": list(size), **comparing.display_figures(a.pixels, b.pixels, flip)}
     if a.linear is not None and b.linear is not None:
         data["linear"] = comparing.linear_figures(a.linear, b.linear)
