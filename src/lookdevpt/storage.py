@@ -12,6 +12,8 @@ import platformdirs
 
 from lookdevpt.errors import LookDevError
 
+Listings = dict[Path, dict[str, list[str]]]  # each folder's entries, by their folded names
+
 _APP = "lookdevpt"
 _URL = re.compile(r"[A-Za-z][A-Za-z0-9+.-]+://")
 
@@ -82,11 +84,13 @@ def is_url(reference: str) -> bool:
     return _URL.match(reference) is not None
 
 
-def find_file(reference: str, base: Path) -> Path | None:
+def find_file(reference: str, base: Path, listings: Listings | None = None) -> Path | None:
     """The regular file that `reference` names, relative to the folder `base` unless it is absolute.
 
     Backslashes, letter case and Unicode normal form may differ from the name on disk. An exact match wins.
+    Calls that share `listings` read each folder once.
     """
+    listings = {} if listings is None else listings
     if not reference or is_url(reference):
         return None
     try:
@@ -97,21 +101,21 @@ def find_file(reference: str, base: Path) -> Path | None:
         candidates = [Path(path.anchor)]
         for part in path.parts[1:]:
             # By real folder, so that "a/../a/.." beside an "A" cannot double the list at each step.
-            matches = (entry for folder in candidates for entry in _entries_like(folder, part))
+            matches = (entry for folder in candidates for entry in _entries_like(folder, part, listings))
             candidates = list(dict.fromkeys(entry.resolve() if part == ".." else entry for entry in matches))[:16]
         return next((candidate for candidate in candidates if candidate.is_file()), None)
     except (OSError, ValueError, RuntimeError):
         return None
 
 
-def _entries_like(folder: Path, name: str) -> list[Path]:
+def _entries_like(folder: Path, name: str, listings: Listings) -> list[Path]:
+    if folder not in listings:
+        listings[folder] = {}
+        with suppress(OSError):
+            for entry in sorted(entry.name for entry in folder.iterdir()):
+                listings[folder].setdefault(_folded(entry), []).append(entry)
     exact = [folder / name] if (folder / name).exists() else []
-    with suppress(OSError):
-        wanted = _folded(name)
-        return exact + sorted(
-            entry for entry in folder.iterdir() if entry.name != name and _folded(entry.name) == wanted
-        )
-    return exact
+    return exact + [folder / entry for entry in listings[folder].get(_folded(name), ()) if entry != name]
 
 
 def _folded(name: str) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from lookdevpt.scene.reading import UnreadableError
-from lookdevpt.storage import find_file, is_url
+from lookdevpt.storage import Listings, find_file, is_url
 
 _MOST_FOLDERS_KEPT = 3  # of a stale path's own
 
@@ -13,6 +13,7 @@ class FileSearch:
     def __init__(self, scene: Path) -> None:
         self.scene = scene
         self._files = {str(scene): None}
+        self._listings: Listings = {}
 
     @property
     def files(self) -> tuple[str, ...]:
@@ -23,7 +24,7 @@ class FileSearch:
         """The file at the first of the paths that leads to one, as written or else by its last parts."""
         local = [reference for reference in references if not _is_remote(reference)]
         for candidate in dict.fromkeys([*local, *self._nearby(references)]):
-            if file := find_file(candidate, self.scene.parent):
+            if file := find_file(candidate, self.scene.parent, self._listings):
                 self.note(file)
                 return file
         if not local:
