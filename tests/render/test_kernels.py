@@ -44,22 +44,21 @@ def test_200_edits_compile_nothing_and_hold_no_memory():
     builder, random = WorldBuilder(), np.random.default_rng(0)
 
     def render(times):
+        cached = []
         for _ in range(times):
             changed = shuffled(look, random)
             picture = render_still(changed, assets, spp=1, bounces=int(random.integers(1, 6)), builder=builder)
             assert np.isfinite(picture).all()
             tone_map_image(picture, changed.color)
+            cached += [launch["cache_hit"] for launch in dr.kernel_history([dr.KernelType.JIT])]
         gc.collect()
-        return recording_count(), psutil.Process().memory_info().rss
+        return recording_count(), psutil.Process().memory_info().rss, cached
 
-    recordings, memory = render(3)
     with dr.scoped_set_flag(dr.JitFlag.KernelHistory):
-        recordings_with_history, _ = render(1)  # a frozen function records again when a flag changes
-        dr.kernel_history_clear()
-        recordings_after, memory_after = render(200)
-        launches = dr.kernel_history([dr.KernelType.JIT])
-    assert recordings_after == recordings_with_history <= recordings + 1
-    assert len(launches) >= 400 and all(launch["cache_hit"] for launch in launches)
+        recordings, memory, _ = render(3)
+        recordings_after, memory_after, cached = render(200)
+    assert recordings_after == recordings
+    assert len(cached) >= 400 and all(cached)
     assert memory_after - memory < 100 << 20
 
 

@@ -1,14 +1,14 @@
 """Passes that are traced once and replayed after that, so that a steady frame runs next to no Python."""
 
 from collections.abc import Callable
-from typing import TypeVar, cast
+from typing import Any, TypeVar, cast
 
 from lookdevpt.render.arrays import dr
 
 F = TypeVar("F", bound=Callable)
 
 _RECORDINGS_KEPT = 12  # a pass: enough for every render scale and its last, shorter slice
-_frozen = []
+_frozen: list[Any] = []
 
 
 def kernel(function: F) -> F:

@@ -208,4 +208,6 @@ def _record(light: Light, scene_centre: Vec3, scene_radius: float) -> list[float
         outer = math.radians(light.spot_degrees) / 2
         slope = 1 / max(math.cos(outer * (1 - light.spot_blend)) - math.cos(outer), 1e-6)
         cone = slope, -slope * math.cos(outer)
-    return [*centre, *axis, *across, *emission, *half_size, radius, *cone, inverse_range, density] + [0.0] * (_RECORD - 19)
+    return [*centre, *axis, *across, *emission, *half_size, radius, *cone, inverse_range, density] + [0.0] * (
+        _RECORD - 19
+    )

@@ -71,3 +71,10 @@ def build_bvh(positions: NDArray[np.float32], triangles: NDArray[np.uint32], fir
     buffers.update()
     scene = mi.load_dict({"type": "scene", "mesh": mesh})
     return Bvh(scene, uniform(UInt32, first_triangle), uniform(Bool, in_use))
+
+
+def settle(*structures: Bvh | None) -> None:
+    """Mitsuba's variables merge at their first recording and first replay, and each time a pass would be traced again."""
+    idle = dr.freeze(lambda *_: None, auto_opaque=False)
+    for _ in range(3):
+        idle(*structures)

@@ -24,7 +24,7 @@ from lookdevpt.render.arrays import (
     unit,
 )
 from lookdevpt.render.shading import fresnel
-from lookdevpt.render.world.bvh import Bvh, Hit, Ray, build_bvh
+from lookdevpt.render.world.bvh import Bvh, Hit, Ray, build_bvh, settle
 from lookdevpt.render.world.materials import Feature, MaterialTable
 from lookdevpt.render.world.mesh import Mesh, Triangle, build_mesh, interpolate
 from lookdevpt.render.world.textures import Atlas, channel_of
@@ -56,6 +56,7 @@ def build_shapes(
     first_tested = int(np.count_nonzero(~cutout)) if split else 0
     opaque = build_bvh(geometry.positions, triangles[:first_tested], 0) if split else None
     tested = build_bvh(geometry.positions, triangles[first_tested:], first_tested)
+    settle(opaque, tested)
     return Shapes(build_mesh(geometry, order), opaque, tested, uniform(Bool, bool(cutout.any()))), order
 
 

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from lookdevpt.look.binding import bind_textures
 from lookdevpt.look.framing import bounding_sphere
 from lookdevpt.look.look import Look
-from lookdevpt.render.arrays import Bool, Color, Float, uniform
+from lookdevpt.render.arrays import Bool, Color, Float, dr, uniform
 from lookdevpt.render.lights.backdrop import Backdrop, blur_panorama
 from lookdevpt.render.lights.direct import Lights
 from lookdevpt.render.lights.emitters import EmissiveTriangles, build_emitters
@@ -106,7 +106,7 @@ class WorldBuilder:
             sky = bake_sky(lighting)
             radiance = self._keep("sky", sky.tobytes(), lambda: build_radiance_map(sky))
         intensity = lighting.environment_intensity if lighting.environment_enabled else lighting.sky_intensity
-        sampled = lighting.sky_nee and intensity > 0 and radiance.is_lit[0]
+        sampled = lighting.sky_nee and intensity > 0 and bool(dr.all(radiance.is_lit))
         turn = lighting.environment_rotation / math.tau
         return Environment(radiance, uniform(Float, intensity), uniform(Float, turn), uniform(Bool, sampled))
 
