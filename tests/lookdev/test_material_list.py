@@ -18,6 +18,12 @@ def city():
         yield engine
 
 
+def test_a_client_of_the_original_gets_all_of_a_bistro_sized_list():
+    scene = replace(launch_workspace().assets.scene, materials=tuple(map(SourceMaterial, NAMES[:130])))
+    with fake_engine(workspace=Workspace.of(scene, gpu=False), scripted=True) as engine:
+        assert [material["name"] for material in call(engine, "list_materials").data["materials"]] == NAMES[:130]
+
+
 def test_pages_are_small_and_together_hold_every_material_once(city):
     first = call(city, "list_materials")
     assert (first.data["total"], len(first.text) < 60_000, "give offset 32" in first.message) == (2000, True, True)

@@ -10,13 +10,18 @@ from lookdevpt.look.wording import quoted, suggestion
 
 _USUAL_LIMIT = 32
 _BRIEF_LIMIT = 200
+_MOST_UNPAGED = 200  # the original's clients give no arguments and expect every material, as of Bistro's 130
 _BRIEF_KEYS = ("index", "name", "baseColor", "roughness", "metallic", "triangleCount", "hasEmissive", "hasAlpha")
 _ARGUMENTS = {
     "name": Text("Only the materials whose name contains this, in any letter case."),
     "brief": Flag("Only the names, main factors and triangle counts, which is a tenth of the text."),
     "offset": Integer("How many of the matches to skip: nextOffset from the page before.", 0, 2**31, strict=True),
     "limit": Integer(
-        f"The most to list. {_USUAL_LIMIT} unless given, or {_BRIEF_LIMIT} if brief.", 1, 10_000, strict=True
+        f"The most to list. {_USUAL_LIMIT} unless given, or {_BRIEF_LIMIT} if brief. With no arguments at all, "
+        f"a scene of up to {_MOST_UNPAGED} materials is listed whole.",
+        1,
+        10_000,
+        strict=True,
     ),
 }
 
@@ -27,7 +32,8 @@ def _answer(call: ToolCall) -> Reply:
     folded = _folded(wanted)
     matches = [index for index, name in enumerate(names) if folded in _folded(name)]
     start = given.get("offset", 0)
-    end = start + given.get("limit", _BRIEF_LIMIT if given.get("brief") else _USUAL_LIMIT)
+    usual = _BRIEF_LIMIT if given.get("brief") else _USUAL_LIMIT
+    end = start + given.get("limit", _MOST_UNPAGED if not given and len(matches) <= _MOST_UNPAGED else usual)
     page = [snapshot.document(f"materials/{index}") for index in matches[start:end]]
     if given.get("brief"):
         page = [{key: entry[key] for key in _BRIEF_KEYS} for entry in page]
