@@ -74,7 +74,7 @@ def build_bvh(positions: NDArray[np.float32], triangles: NDArray[np.uint32], fir
 
 
 def settle(*structures: Bvh | None) -> None:
-    """Mitsuba's variables merge at their first recording and first replay, and each time a pass would be traced again."""
+    """Mitsuba's variables merge at their first recording and first replay. Each would have a pass traced again."""
     idle = dr.freeze(lambda *_: None, auto_opaque=False)
     for _ in range(3):
         idle(*structures)
