@@ -2,9 +2,11 @@
 
 import mmap
 import os
+import sys
 import time
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -129,7 +131,13 @@ class Library:
 
 def releasable(source: str, pixels: Pixels, linear: bool, remake: Callable[[], Pixels]) -> Image:
     # Pages of their own go back to the system on release, where the allocator's heap might keep them.
-    own = np.frombuffer(mmap.mmap(-1, pixels.size), np.uint8).reshape(pixels.shape)
+    if sys.platform == "linux":
+        pages = mmap.mmap(-1, pixels.size, flags=mmap.MAP_PRIVATE)
+        with suppress(OSError):
+            pages.madvise(mmap.MADV_HUGEPAGE)  # first touching small pages costs more than the copy
+    else:
+        pages = mmap.mmap(-1, pixels.size)
+    own = np.frombuffer(pages, np.uint8).reshape(pixels.shape)
     own[:] = pixels
     return Image(source, own, linear, remake=remake)
 
