@@ -1,12 +1,13 @@
 """A signal ends the command at any moment, and never in the middle of something that must finish."""
 
+import _imp
 import os
 import signal
-import sys
 import threading
 import time
 import weakref
 from functools import partial
+from importlib.machinery import ExtensionFileLoader
 
 import pytest
 
@@ -44,11 +45,19 @@ def test_a_signal_that_a_finalizer_swallows_still_stops_it(run, capsys):
     assert capsys.readouterr().err == "lookdevpt: Stopped.\n"
 
 
-def test_an_import_is_finished_first(run, tmp_path, monkeypatch):
-    (tmp_path / "interrupted.py").write_text("import signal\nsignal.raise_signal(signal.SIGINT)\nwhole = True")
-    monkeypatch.syspath_prepend(tmp_path)
-    assert run(lambda args: not __import__("interrupted")) == 130
-    assert sys.modules.pop("interrupted").whole
+def test_an_extension_module_is_loaded_first(run, monkeypatch):
+    steps = []
+    monkeypatch.setattr(_imp, "exec_dynamic", lambda module: signal.raise_signal(signal.SIGINT) or steps.append(module))
+    assert run(lambda args: ExtensionFileLoader("native", "native.so").exec_module("native")) == 130
+    assert steps == ["native"]
+
+
+def test_a_signal_that_python_wraps_in_another_error_is_still_a_stop(run):
+    class Field:
+        def __set_name__(self, owner, name):
+            terminate()
+
+    assert run(lambda args: type("Model", (), {"field": Field()})) == 143
 
 
 @pytest.mark.parametrize("already_stopping", [False, True])

@@ -32,7 +32,7 @@ def catching_signals() -> Iterator[None]:
 
     def handle(number: int, frame: FrameType | None) -> None:
         received.put(number)  # the one kind of wake-up that a handler may use
-        if getattr(_thread_state, "stoppable", False) and not (_is_stopping() or _is_importing(frame)):
+        if getattr(_thread_state, "stoppable", False) and not (_is_stopping() or _is_loading_an_extension(frame)):
             raise Stopped(number)
 
     def repeat() -> None:
@@ -64,6 +64,10 @@ def stoppable(allowed: bool) -> Iterator[None]:
     before, _thread_state.stoppable = getattr(_thread_state, "stoppable", False), allowed
     try:
         yield
+    except Exception as error:
+        if isinstance(error.__cause__, Stopped):  # Python wraps what is raised while a class is being made
+            raise error.__cause__ from None
+        raise
     finally:
         _thread_state.stoppable = before
 
@@ -76,5 +80,5 @@ def _is_stopping() -> bool:
     return error is not None
 
 
-def _is_importing(frame: FrameType | None) -> bool:
-    return any(each.f_code.co_filename.startswith("<frozen importlib") for each, _ in walk_stack(frame))
+def _is_loading_an_extension(frame: FrameType | None) -> bool:
+    return any(each.f_code.co_qualname.startswith("ExtensionFileLoader.") for each, _ in walk_stack(frame))
