@@ -136,6 +136,22 @@ def test_a_cancelled_load_frees_the_queue_at_once_and_is_never_applied(engine, m
     assert yaw(engine) == 1
 
 
+def test_loads_that_are_given_up_again_and_again_do_not_pile_up(engine, monkeypatch):
+    gate, begun = Gate(), []
+    plan = lambda call: begun.append(call.request) or gate.hold() or Reply.success("Loaded.", {})  # noqa: E731
+    monkeypatch.setitem(TOOLS, "load", Tool("load", "Load", "Slow.", {}, ToolKind.MUTATION, plan))
+    for count in (1, 2, 3):
+        request = engine.submit("load")
+        eventually(lambda: len(begun) == count)  # noqa: B023
+        assert request.withdraw()
+    fourth = engine.submit("load")
+    with pytest.raises(TimeoutError):
+        fourth.result(0.1)
+    assert len(begun) == 3
+    gate.open()
+    assert fourth.result(60).ok
+
+
 def test_closing_answers_everything_and_refuses_more(confirming):
     waiting = confirming.submit("set_camera", {"yaw": 1})
     confirming.close()

@@ -27,6 +27,7 @@ QUEUE_LIMIT = 16
 NOT_APPLIED = "Nothing was applied."
 STOPPING = "The renderer is stopping."
 
+_MOST_ABANDONED_LOADS = 2  # each may fill gigabytes, so a client that keeps giving up must not pile them up
 _CLOSING_SECONDS = 30.0  # for work in the background, such as an export, to finish its write or give up
 _FULL = f"MCP mutation queue is full: {QUEUE_LIMIT} requests are waiting. Try again when some have been answered."
 _READ_ONLY = "The access mode is read_only. The person running lookdevpt can allow changes with --mcp-access."
@@ -80,6 +81,7 @@ class RequestQueue:
         self._entries: dict[Request, _Entry] = {}
         self._current: _Entry | None = None
         self._worker: threading.Thread | None = None
+        self._abandoned: list[threading.Thread] = []
         self._answers: list[tuple[Request, Reply]] = []
         self._approval_ids = itertools.count(1)
         self._mode = ServerSettings.access_mode
@@ -285,9 +287,12 @@ class RequestQueue:
         entry.request.unwanted.set()
         if entry.mutates and entry.stage is _Stage.COMMITTED:
             return False
-        if entry is self._current and entry.stage is _Stage.PLANNING:
+        if entry is self._current and entry.stage is _Stage.PLANNING and self._worker:
             # An import cannot be interrupted, so its thread is left to finish alone and another takes the queue.
-            self._current = self._worker = None
+            self._current, self._abandoned = None, [thread for thread in self._abandoned if thread.is_alive()]
+            if len(self._abandoned) < _MOST_ABANDONED_LOADS:
+                self._abandoned.append(self._worker)
+                self._worker = None
         self._answer(entry, Reply.failure(f"{reason} {NOT_APPLIED}"))
         return True
 
