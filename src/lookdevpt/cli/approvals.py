@@ -9,9 +9,9 @@ from contextlib import ExitStack, contextmanager, suppress
 from queue import SimpleQueue
 from typing import TextIO
 
-from lookdevpt.cli.terminal import printable
 from lookdevpt.engine.engine import Engine
 from lookdevpt.engine.requests import Approval
+from lookdevpt.look.wording import printable
 
 _MOST_LINES = 200
 

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from lookdevpt import __version__
-from lookdevpt.cli.terminal import printable
 from lookdevpt.errors import LookDevError
+from lookdevpt.look.wording import printable
 from lookdevpt.render import llvm
 from lookdevpt.render.device import gpu_problem, select_device
 from lookdevpt.render.hardware import find_gpu

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from lookdevpt.cli.terminal import printable, say
+from lookdevpt.cli.terminal import say
 from lookdevpt.engine.settings import (
     PORT_RANGE,
     AccessMode,
@@ -16,6 +16,7 @@ from lookdevpt.engine.settings import (
     token_from_environment,
 )
 from lookdevpt.errors import LookDevError
+from lookdevpt.look.wording import printable
 
 # The whole argument must match, so a path such as /scene/x.glb is not a flag.
 _WINDOWS_SPELLING = re.compile(

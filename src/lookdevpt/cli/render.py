@@ -10,7 +10,7 @@ from tqdm import tqdm
 from lookdevpt.actions.workspace import Workspace
 from lookdevpt.cli.launch import with_common_options
 from lookdevpt.cli.options import add_cluster_option, add_common_options, whole_number
-from lookdevpt.cli.terminal import printable, say
+from lookdevpt.cli.terminal import say
 from lookdevpt.engine.opening import Opening, open_workspace, project_or_scene
 from lookdevpt.errors import LookDevError
 from lookdevpt.jobs.cluster.address import crew_at
@@ -19,6 +19,7 @@ from lookdevpt.jobs.local import LocalCrew
 from lookdevpt.jobs.resume import open_resume_folder
 from lookdevpt.jobs.spec import DEFAULT_SAMPLES, MOST_FRAMES, JobSpec
 from lookdevpt.look.quality import MOST_BOUNCES, MOST_REFERENCE_SAMPLES
+from lookdevpt.look.wording import printable
 from lookdevpt.render.device import Device, select_device
 
 _NOT_IN_THE_SPEC = ("input", "frames", "environment", "size", "seed", "actions")
@@ -86,7 +87,7 @@ def run(args: argparse.Namespace) -> int:
         progress.close()
         if not job.status.active:
             thread.join()
-            hint = f"\nRun the same command again, or: lookdevpt render --resume {job.status.resume_folder!r}"
+            hint = f"\nRun the same command again, or: {job.status.resume_command}"
             say(job.status.message + hint * bool(job.status.resume_folder))
     return 0 if job.status.state == "done" else 1
 

@@ -4,26 +4,25 @@ import logging
 import sys
 from contextlib import suppress
 
-
-def printable(text: str) -> str:
-    """Spells out control characters, so that a name from a file or a client cannot redraw the terminal."""
-    return "".join(each if each.isprintable() or each in "\u3000\u00a0" else ascii(each)[1:-1] for each in text)
+from lookdevpt.look.wording import printable
 
 
 def say(message: str) -> None:
+    """Control characters are spelled out, so that a name from a file or a client cannot redraw the terminal."""
     with suppress(OSError):  # a closed terminal must not keep unsaved work from being written
         print("lookdevpt:", "\n  ".join(map(printable, message.split("\n"))), file=sys.stderr, flush=True)
 
 
 class _SayingHandler(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        say(self.format(record))
+        if record.levelno >= logging.WARNING or record.name.startswith("lookdevpt"):
+            say(self.format(record))
 
 
 _HANDLER = _SayingHandler()
 
 
 def show_log() -> None:
-    logger = logging.getLogger("lookdevpt")
-    logger.setLevel(logging.INFO)
-    logger.addHandler(_HANDLER)
+    """Ours, and libraries' warnings, which may quote a client and would otherwise be printed as they are."""
+    logging.getLogger("lookdevpt").setLevel(logging.INFO)
+    logging.getLogger().addHandler(_HANDLER)

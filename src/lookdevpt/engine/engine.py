@@ -71,7 +71,7 @@ class Engine:
             self._reloader.close()
         self._queue.close()
         for job in self.jobs.close():
-            hint = f" To go on: lookdevpt render --resume {job.resume_folder!r}" * bool(job.resume_folder)
+            hint = f" To go on: {job.resume_command}" * bool(job.resume_folder)
             log.info("Job %d, %s: %s%s", job.id, job.output, job.message, hint)
         self._studio.loop.stop()
         autosaver, self._autosaver = self._autosaver, None

@@ -19,6 +19,7 @@ from lookdevpt.jobs.spec import JobSpec
 from lookdevpt.jobs.tasks import Backlog, Crew, OnDevice, Part, Task
 from lookdevpt.jobs.turntable import frame_look
 from lookdevpt.jobs.video import VIDEO_FORMATS
+from lookdevpt.look.wording import as_command
 from lookdevpt.render.memory import is_out_of_memory
 from lookdevpt.scene.images import load_image
 
@@ -48,6 +49,10 @@ class JobStatus:
     @property
     def active(self) -> bool:
         return self.state in ("queued", "running")
+
+    @property
+    def resume_command(self) -> str:
+        return as_command("lookdevpt", "render", "--resume", self.resume_folder)
 
 
 class _StoppedError(Exception):

@@ -2,7 +2,10 @@
 
 import difflib
 import json
+import os
 import re
+import shlex
+import subprocess
 from collections.abc import Iterable
 
 _LONGEST_QUOTE = 80
@@ -34,7 +37,12 @@ def quoted(value: object) -> str:
 
 def printable(text: str) -> str:
     """The text with control characters spelled out."""
-    return "".join(c if c.isprintable() or c == "\u3000" else c.encode("unicode_escape").decode() for c in text)
+    return "".join(c if c.isprintable() or c in "\u3000\u00a0" else c.encode("unicode_escape").decode() for c in text)
+
+
+def as_command(*words: str) -> str:
+    """For the person to paste into their shell, where a name must stay one word."""
+    return shlex.join(words) if os.name == "posix" else subprocess.list2cmdline(words)
 
 
 def listed(names: Iterable[str]) -> str:

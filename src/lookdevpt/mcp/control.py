@@ -36,11 +36,13 @@ class ConfiguredServer(HttpServer):
         given = {"port": port, "access_mode": access_mode, "request_timeout_seconds": request_timeout_seconds}
         changes: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
         self._adopt(replace(self.settings, **changes))
-        save_settings(replace(load_settings(), **changes))
-        if port is not None and port != self.port:
-            self.port = port
-            if self.running:
-                self.start()
+        try:
+            save_settings(replace(load_settings(), **changes))
+        finally:  # on a full disk the change still holds for this run
+            if port is not None and port != self.port:
+                self.port = port
+                if self.running:
+                    self.start()
 
     def regenerate_token(self) -> None:
         self._adopt(replace(self.settings, token=regenerate_token().token))
