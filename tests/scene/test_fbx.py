@@ -142,3 +142,9 @@ def test_bistros_packed_specular_map_and_two_channel_normals(scene):
     assert (street.packed_orm, street.roughness, street.metallic, street.occlusion_strength) == (True, 1, 1, 0)
     normal = street.textures[Slot.NORMAL].image.pixels[0, 0, :3] / 127.5 - 1
     np.testing.assert_allclose(normal, (0, -0.57, 0.82), atol=0.02)
+
+
+def test_blender_writes_the_reciprocal_of_a_textures_scale(tmp_path):
+    text = FBX.replace("EMBEDDED", base64.b64encode(image_bytes(flat((1, 2, 3)))).decode())
+    (tmp_path / "a.fbx").write_text(text.replace("7500\n", '7500\n  Creator: "Blender (stable FBX IO)"\n'))
+    assert load_scene(tmp_path / "a.fbx").materials[0].textures[Slot.BASE_COLOR].transform == (0.5, 0, 0, 0, 0.25, 0.75)

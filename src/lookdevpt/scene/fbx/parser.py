@@ -15,6 +15,7 @@ from lookdevpt.scene.assemble import check_triangle_count
 from lookdevpt.scene.fbx import binding
 from lookdevpt.scene.fbx.records import FbxMaterial, FbxScene, FbxTexture
 from lookdevpt.scene.frames import Floats
+from lookdevpt.scene.model import UvTransform
 from lookdevpt.scene.placement import TO_LEFT_HANDED
 from lookdevpt.scene.polygons import to_parts
 from lookdevpt.scene.reading import quoted
@@ -117,15 +118,24 @@ class _Parser:
             return None
         file = files[0]
         paths = tuple(dict.fromkeys(filter(None, (file.relative_filename, file.absolute_filename, file.filename))))
-        (a, d, _), (b, e, _), _, (c, f, _) = file.texture_to_uv
         return FbxTexture(
             paths,
             self._embed(file, paths),
             clamp_u=file.wrap_u == ufbx.WrapMode.CLAMP,
             clamp_v=file.wrap_v == ufbx.WrapMode.CLAMP,
             uv_set=int(file.uv_set == second_uv_set),
-            transform=(a, b, c, d, e, f),
+            transform=self._uv_transform(file),
         )
+
+    def _uv_transform(self, file: Any) -> UvTransform:
+        (a, d, _), (b, e, _), _, (c, f, _) = file.texture_to_uv
+        if not self._scene.metadata.creator.startswith("Blender"):
+            return a, b, c, d, e, f
+        # Blender writes the reciprocal of the scale, and the opposite of the angle, in radians where degrees are due.
+        scale, turn = file.uv_transform.scale, file.uv_transform.rotation
+        angle = -math.degrees(2 * math.atan2(turn.z, turn.w))
+        u, v = 1 / (scale.x or 1), 1 / (scale.y or 1)
+        return u * math.cos(angle), -v * math.sin(angle), c, u * math.sin(angle), v * math.cos(angle), f
 
     def _embed(self, file: Any, paths: tuple[str, ...]) -> str | None:
         content = file.content
