@@ -121,7 +121,7 @@ def test_every_declared_setting_has_a_widget(launch, private_home, tmp_path):
     with launch("--environment", str(tmp_path / "sky.png")) as ui:
         ui.order("unfold")
         ui.mcp.data("set_color_management", {"toneMapper": "ocio"})
-        for panel in ("Scene", "Lighting", "Camera", "Viewport", "ReSTIR", "Denoise", "Diagnostics"):
+        for panel in ("Material", "Scene", "Camera", "Viewport", "ReSTIR", "Denoise", "Diagnostics"):
             ui.click(f"{panel} tab")
             ui.next_frame()
             drawn |= {item["name"].split(" ")[0] for item in ui.seen["items"]}
