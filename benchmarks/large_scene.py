@@ -95,7 +95,7 @@ def main() -> None:
             options = ["--spp=1", f"--bounces={BOUNCES}", f"--device={args.device}", size]
             return measure([sys.executable, "-c", _OURS, "render", scene, "-o", pictures / "ours.png", *options])
 
-        tenth = generate("tenth", Street(street.triangles // 10, street.materials, 0))
+        tenth = generate("tenth", Street(street.triangles // 10, max(street.materials // 10, 1), 0))
         bare = generate("bare", Street(street.triangles, street.materials, 0))
         small, large = (min(cpu_seconds_to_load(path) for _ in range(3)) for path in (tenth, bare))
         print(f"Loading geometry: {small:.2f} s of CPU for a tenth, {large:.2f} s for all: {large / small:.1f}x")
