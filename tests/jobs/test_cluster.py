@@ -112,7 +112,7 @@ def test_a_worker_that_has_dropped_the_assets_is_sent_them_again(cluster, worksp
 def test_killed_workers_cost_only_their_tasks(cluster, workspace, tmp_path, monkeypatch):
     """One dies in mid-task, then the other, and one that joins afterwards finishes the job."""
     monkeypatch.setattr(crew_module, "_USUAL_SECONDS", 0.05)
-    hold = "setattr(worker.TaskRun, 'part', lambda run: worker.time.sleep(600))"
+    hold = "setattr(worker.Bench, 'finish', lambda bench: worker.time.sleep(600))"
     cluster.evaluate("ash", hold)
     arguments = {"samples": 64, "turntable": 6, "layers": True}
 

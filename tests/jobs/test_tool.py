@@ -1,5 +1,7 @@
 """render_job in a running engine."""
 
+import threading
+import weakref
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +12,7 @@ from lookdevpt import LookDev, LookDevError
 from lookdevpt.actions.workspace import Workspace
 from lookdevpt.engine.engine import Engine
 from lookdevpt.engine.settings import AccessMode
-from lookdevpt.jobs.tasks import TaskRun
+from lookdevpt.jobs.tasks import Bench
 from lookdevpt.render.device import select_device
 from tests.support.engines import FakeRenderer, Gate, call, fake_engine
 from tests.support.gltf import write_quads
@@ -39,15 +41,15 @@ def engine(tmp_path, monkeypatch):
 @pytest.fixture
 def slices(monkeypatch):
     """Holds the render thread inside a job's first slice, and counts the slices."""
-    gate, step = Gate(), TaskRun.step
+    gate, step = Gate(), Bench.step
     gate.count = 0
 
-    def held(run):
+    def held(bench):
         gate.hold()
         gate.count += 1
-        step(run)
+        step(bench)
 
-    monkeypatch.setattr(TaskRun, "step", held)
+    monkeypatch.setattr(Bench, "step", held)
     yield gate
     gate.open()
 
@@ -80,6 +82,18 @@ def test_a_resumed_job_keeps_the_look_that_it_began_with(engine, slices):
     assert resumed["state"] == "done" and "Went on" in resumed["notes"][0]
     render(began_with, "expected.exr", samples=300, width=32)
     assert read_layer("a.exr") == pytest.approx(read_layer("expected.exr"), rel=1e-4)
+
+
+def test_a_jobs_meshes_are_freed_on_the_render_thread(engine, monkeypatch):
+    freed_on, begin = [], Bench.begin
+
+    def watched(bench, task, assets):
+        begin(bench, task, assets)
+        weakref.finalize(bench._still._world.stage.shapes, lambda: freed_on.append(threading.current_thread().name))
+
+    monkeypatch.setattr(Bench, "begin", watched)
+    job(engine, "start", output="a.exr", samples=1, width=32, waitSeconds=60)
+    assert freed_on == ["lookdevpt-render"]
 
 
 def test_the_preview_is_the_written_picture_at_a_size_for_agents(engine):
@@ -166,3 +180,21 @@ def test_python_runs_a_job_and_renders_beside_it(tmp_path):
         with pytest.raises(LookDevError, match="There is no job 2"):
             dev.call("render_job", operation="status", jobId=2)
     assert np.array_equal(read_layer(tmp_path / "a.exr"), picture)
+
+
+def test_two_lookdevs_take_turns_on_the_device(tmp_path, monkeypatch):
+    inside, overlaps, step = set(), [], Bench.step
+
+    def watched(bench):
+        inside.add(bench)
+        step(bench)
+        overlaps.append(len(inside))
+        inside.remove(bench)
+
+    monkeypatch.setattr(Bench, "step", watched)
+    scene = write_quads(tmp_path / "quads.glb")
+    with LookDev(scene, size=(32, 18)) as one, LookDev(scene, size=(32, 18)) as other:
+        one.call("render_job", operation="start", output=tmp_path / "a.exr", samples=1024)
+        other.render(spp=1024)
+        one.call("render_job", operation="status", jobId=1, waitSeconds=60)
+    assert overlaps == [1] * 16

@@ -34,6 +34,7 @@ log = logging.getLogger(__name__)
 # While a window watches, a frame is given this long to finish before the next edit restarts it. Otherwise a drag that
 # sends edits faster than frames would never be seen.
 _FRAME_GRACE_SECONDS = 1.0
+_SCRIPTS_DEVICE = threading.Lock()  # a script may have several engines open, whose threads must take turns
 _HISTORY_MODES = ("auto", "preserve", "reset")  # when edits are merged, the later in this list wins
 
 
@@ -80,6 +81,7 @@ class RenderLoop:
         self.on_demand = on_demand
         self._make_renderer, self._on_report, self._on_picture = make_renderer, on_report, on_picture
         self._thread = threading.Thread(target=self._run, name="lookdevpt-render", daemon=True)
+        self._turn = _SCRIPTS_DEVICE if on_demand else threading.Lock()
         self._lock = threading.Condition()
         self._next: Order | None = None
         self._last_serial = -1
@@ -152,15 +154,17 @@ class RenderLoop:
                 if self._closed:
                     break
                 order = self._next_order()
-            try:
-                if order:
-                    self._follow(order)
-                if self._renderer:
-                    self._take_turns(self._renderer)
-            except Exception as error:
-                self._recover(error)
-        self._renderer = None
-        self._errands.clear()
+            with self._turn:
+                try:
+                    if order:
+                        self._follow(order)
+                    if self._renderer:
+                        self._take_turns(self._renderer)
+                except Exception as error:
+                    self._recover(error)
+        with self._turn:
+            self._renderer = None
+            self._errands.clear()
 
     def _has_work(self) -> bool:
         self._errands = deque(errand for errand in self._errands if not errand.result.done())

@@ -13,7 +13,7 @@ from lookdevpt.errors import LookDevError
 from lookdevpt.jobs.develop import linear_picture, picture_writer
 from lookdevpt.jobs.local import LocalCrew
 from lookdevpt.jobs.spec import JobSpec
-from lookdevpt.jobs.tasks import Task, TaskRun
+from lookdevpt.jobs.tasks import Task
 from lookdevpt.look.quality import MOST_BOUNCES
 from lookdevpt.look.settings import Integer
 
@@ -45,12 +45,13 @@ def render_now(
         spec.check_files()
 
     task = Task(workspace.look, spec.bounces, spec.columns, 1, range(spec.samples))
-    run = crew.on_device(partial(TaskRun, task, workspace.assets, crew.make_builder()))
-    while run.samples < spec.samples:
-        crew.on_device(run.step)
-        if progress:
-            progress(run.samples)
-    sums = crew.on_device(run.part).sums
+    with crew.bench() as bench:
+        crew.on_device(partial(bench.begin, task, workspace.assets))
+        while bench.samples < spec.samples:
+            crew.on_device(bench.step)
+            if progress:
+                progress(bench.samples)
+        sums = crew.on_device(bench.finish).sums
     if sums.dropped_samples:
         log.warning("%d samples were not finite and were left out.", sums.dropped_samples)
     picture = linear_picture(sums, alpha=False, denoise=denoise)

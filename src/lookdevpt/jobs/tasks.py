@@ -87,24 +87,34 @@ class Crew(Protocol):
         """Where the samples were rendered, to follow the word "on"."""
 
 
-class TaskRun:
-    """A task on this process's device. Only the device's thread may make one or call its methods."""
+class Bench:
+    """Renders one task after another on this process's device. Only the device's thread may call its methods.
 
-    def __init__(self, task: Task, assets: Assets, builder: "WorldBuilder") -> None:
+    It holds every device object, so that they also die on that thread: Dr.Jit fails a kernel that is being replayed
+    if another thread frees a mesh meanwhile.
+    """
+
+    def __init__(self, builder: "WorldBuilder") -> None:
+        self._builder = builder
+        self.samples = 0  # of the task, that every pixel has
+        self.progress = 0.0  # the same, with the share of the pixels that have more
+
+    def begin(self, task: Task, assets: Assets) -> None:
         from lookdevpt.render.still import Still  # only once the device is selected
 
-        self._task = task
-        self._still = Still(task.look, builder.build(task.look, assets), task.bounces)
+        self._task, self.samples, self.progress = task, 0, 0.0
+        self._still = Still(task.look, self._builder.build(task.look, assets), task.bounces)
         self._slices = self._still.slices(task.samples)
-        self.progress = 0.0  # in samples a pixel
 
     def step(self) -> None:
         self.progress = next(self._slices) * len(self._task.samples)
+        self.samples = self._still.samples
 
-    @property
-    def samples(self) -> int:
-        """Those that every pixel has."""
-        return self._still.samples
+    def finish(self) -> Part:
+        """The samples so far, which need not be all of the task's."""
+        sums = self._still.sums_of(self._task.columns)
+        del self._still, self._slices
+        return Part(self._task.frame, self._task.samples[: self.samples], sums)
 
-    def part(self) -> Part:
-        return Part(self._task.frame, self._task.samples[: self.samples], self._still.sums_of(self._task.columns))
+    def clear(self) -> None:
+        vars(self).clear()

@@ -11,7 +11,7 @@ from distributed import get_worker
 from lookdevpt.errors import LookDevError
 from lookdevpt.jobs.content import Parcel, Piece
 from lookdevpt.jobs.local import new_builder
-from lookdevpt.jobs.tasks import Part, Task, TaskRun
+from lookdevpt.jobs.tasks import Bench, Part, Task
 from lookdevpt.render.device import select_device
 from lookdevpt.scene.model import Assets
 
@@ -87,11 +87,15 @@ def _render(address: str, task: Task, assets: Assets, between_slices: Callable[[
         return Declined(address, str(error))
     between_slices(0)
     started = time.perf_counter()
-    run = TaskRun(task, assets, _builder())
-    while run.samples < len(task.samples):
-        between_slices(run.progress)
-        run.step()
-    return Rendered(run.part(), address, time.perf_counter() - started)
+    bench = Bench(_builder())
+    try:
+        bench.begin(task, assets)
+        while bench.samples < len(task.samples):
+            between_slices(bench.progress)
+            bench.step()
+        return Rendered(bench.finish(), address, time.perf_counter() - started)
+    finally:
+        bench.clear()
 
 
 def _touch(names: Iterable[str]) -> None:
