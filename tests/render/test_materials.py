@@ -10,7 +10,18 @@ from lookdevpt.look.lights import Light
 from lookdevpt.render.still import render_still
 from lookdevpt.scene.model import LobeSlot, Slot, SourceMaterial, Wrap
 from tests.support.frames import converge, reference, regions, started, unfiltered, unhurried
-from tests.support.scenes import aimed, edited, floor, lamp, matte, quad, staged, still_life, texture, with_every_lobe
+from tests.support.scenes import (
+    aimed,
+    floor,
+    lamp,
+    matte,
+    quad,
+    sphere,
+    staged,
+    sunny_sky,
+    texture,
+    with_every_lobe,
+)
 
 CARD = quad((0, 0, 0), (1, 0, 0), (0, 1, 0))
 FILLED = aimed((0, 0, -100), fov_degrees=math.degrees(2 * math.atan(0.01)))  # the card fills the picture exactly
@@ -140,9 +151,10 @@ def test_alpha_lets_the_same_light_past_to_the_camera_and_to_a_shadow(fields, pa
     assert shadow.mean() == pytest.approx(passed, abs=0.01)
 
 
-def test_restir_leaves_a_coated_material_to_its_own_paths():
+def test_restir_converges_on_a_coated_ball_and_under_a_tinted_window():
     paint = SourceMaterial("paint", base_color=(0.1, 0, 0, 1), roughness=0.6, clearcoat=1.0, clearcoat_roughness=0.3)
-    look, assets = still_life((48, 48), [paint, matte(), paint])
-    look = edited(unfiltered(look), lighting={"environment_rotation": -1.9})
-    live = converge(started(unhurried(look, frames=128), assets))
-    np.testing.assert_allclose(regions(live), regions(reference(look, assets)), rtol=0.02)
+    amber = SourceMaterial("amber", base_color=(1, 0.5, 0.2, 1), roughness=0.0, transmission=1.0)
+    parts = [floor(3), sphere((0, 0.5, 0), 0.5, 1), floor(1.5, 1.5, 2)]
+    look, assets = staged(parts, [matte(), paint, amber], aimed((0, 1.2, -3)), (48, 48), environment=sunny_sky())
+    live = converge(started(unhurried(unfiltered(look), frames=128), assets))
+    np.testing.assert_allclose(regions(live), regions(reference(*with_every_lobe((look, assets)))), rtol=0.02)

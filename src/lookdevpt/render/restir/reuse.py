@@ -61,8 +61,8 @@ def _merge(here: _Side, there: _Side, u: Float) -> Reservoir:
 
     mis_a = balance(a.confidence * here.for_own, b.confidence * there.for_other)
     mis_b = balance(b.confidence * there.for_own, a.confidence * here.for_other)
-    chosen = Candidates(a.point, here.for_own, mis_a * here.for_own * a.weight)
-    chosen = chosen.offer(b.point, here.for_other, mis_b * here.for_other * b.weight, u).finish()
+    own = Candidates(a.point, here.for_own, mis_a * here.for_own * a.weight)
+    chosen = own.offer(b.point, here.for_other, mis_b * here.for_other * b.weight, u).finish()
     return replace(a, point=chosen.point, weight=chosen.weight, confidence=a.confidence + b.confidence)
 
 

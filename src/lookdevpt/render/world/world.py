@@ -139,7 +139,7 @@ def _find_emitters(
 ) -> EmissiveTriangles:
     radiance = np.array(emission)
     materials = geometry.material_indices[order]
-    triangles = np.flatnonzero(radiance.any(axis=1)[materials])
+    triangles = np.flatnonzero((radiance.max(axis=1) > 0)[materials])
     materials = materials[triangles]
     corners, colors = automatic_rectangles(geometry.bounds)
     extra = len(corners) if rectangles > 0 else 0
