@@ -226,15 +226,17 @@ class Job:
 
     def _persist(self, write: Callable[[], None]) -> None:
         """Tries a failing write, as on a full disk, for as long as rendering what is unsaved again would take."""
-        give_up_at = 2 * time.monotonic() - self._safe_at
+        give_up_at = 0.0
         while True:
             try:
                 return write()
             except LookDevError as error:
-                if time.monotonic() + _RETRY_SECONDS > give_up_at:
+                now = time.monotonic()
+                give_up_at = give_up_at or 2 * now - self._safe_at
+                if now + _RETRY_SECONDS > give_up_at:
                     raise
                 self.note(f"{error} The job waits for that to be mended.")
-                self._publish(message=f"{error} Trying again for {give_up_at - time.monotonic():.0f} s.")
+                self._publish(message=f"{error} Trying again for {give_up_at - now:.0f} s.")
                 if self.stopping.wait(_RETRY_SECONDS):
                     raise
 
