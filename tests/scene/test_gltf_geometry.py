@@ -233,6 +233,17 @@ def test_punctual_lights(load):
     assert (light.intensity, light.color, light.range, light.outer_cone) == (20, (1, 0.5, 0), 9, 0.4)
 
 
+def test_lights_past_the_limit_are_reported(load, monkeypatch):
+    monkeypatch.setattr("lookdevpt.scene.importing.MOST_LIGHTS", 2)
+    file = Gltf()
+    file.quad()
+    file.document["extensions"] = {"KHR_lights_punctual": {"lights": [{"type": "point"}]}}
+    for _ in range(3):
+        file.node(extensions={"KHR_lights_punctual": {"light": 0}})
+    scene = load(file)
+    assert (len(scene.lights), scene.warnings) == (2, ("Only the first 2 of 3 lights are used.",))
+
+
 def test_the_audit_counts_bad_and_empty_triangles(load):
     file = Gltf()
     file.node(mesh=file.mesh(file.primitive([*QUAD, (np.nan, 0, 0)], [0, 1, 2, 0, 1, 4, 0, 0, 1])))

@@ -5,12 +5,12 @@ import math
 from lookdevpt.actions.action import Call, action
 from lookdevpt.errors import LookDevError
 from lookdevpt.look.camera import combined
-from lookdevpt.look.lights import LONGEST_NAME, MOST_LIGHTS, Light
+from lookdevpt.look.lights import LONGEST_NAME, Light
 from lookdevpt.look.rigs import KEY, RIGS, giving, subject_of
 from lookdevpt.look.section import read_object
 from lookdevpt.look.settings import Choice, Flag, Integer, Number, Option, Setting, Text, Vector
 from lookdevpt.look.wording import listed, quoted, suggestion
-from lookdevpt.scene.model import Vec3
+from lookdevpt.scene.model import MOST_LIGHTS, Vec3
 
 _MOST_LISTED = 50
 

@@ -9,7 +9,6 @@ from lookdevpt.look.settings import Choice, Color, Flag, Number, Option, Text, V
 from lookdevpt.look.wording import printable
 from lookdevpt.scene.model import Scene, SourceLight, Vec3
 
-MOST_LIGHTS = 10_000
 LONGEST_NAME = 200
 
 _KINDS = (
@@ -80,4 +79,4 @@ class Light(Section):
 
 
 def imported_lights(scene: Scene) -> tuple[Light, ...]:
-    return tuple(map(Light.imported, scene.lights[:MOST_LIGHTS]))
+    return tuple(map(Light.imported, scene.lights))

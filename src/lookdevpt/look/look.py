@@ -7,7 +7,7 @@ from lookdevpt.look.denoise import Denoise
 from lookdevpt.look.framing import default_view
 from lookdevpt.look.history import Change
 from lookdevpt.look.lighting import Lighting
-from lookdevpt.look.lights import MOST_LIGHTS, Light, imported_lights
+from lookdevpt.look.lights import Light, imported_lights
 from lookdevpt.look.materials import Material, Variant
 from lookdevpt.look.quality import Quality, RayBudget
 from lookdevpt.look.section import Group, Items, Section
@@ -15,7 +15,7 @@ from lookdevpt.look.settings import FilePath, Integer
 from lookdevpt.look.tracing import PathTracing, Restir
 from lookdevpt.look.viewing import DISPLAY_PRESETS, ColorManagement, Display, View
 from lookdevpt.look.wording import printable
-from lookdevpt.scene.model import Scene
+from lookdevpt.scene.model import MOST_LIGHTS, Scene
 
 _CPU_FRAME_TARGET_MS = 100.0
 

@@ -11,7 +11,7 @@ from lookdevpt.scene.materials.binding import bind_materials
 from lookdevpt.scene.materials.drafts import Draft
 from lookdevpt.scene.materials.library import Library
 from lookdevpt.scene.mesh import MeshPart
-from lookdevpt.scene.model import Scene, SourceCamera, SourceLight, SourceVariant
+from lookdevpt.scene.model import MOST_LIGHTS, Scene, SourceCamera, SourceLight, SourceVariant
 from lookdevpt.scene.reading import quoted
 from lookdevpt.scene.search import FileSearch
 
@@ -56,13 +56,15 @@ class Import:
         ]
         materials = bind_materials(counted, self.library, self.audit)
         self.audit.inspect(geometry, materials)
+        if len(self.lights) > MOST_LIGHTS:
+            self.audit.ignored(f"Only the first {MOST_LIGHTS:,} of {len(self.lights):,} lights are used.")
         return Scene(
             source=str(self.path),
             geometry=geometry,
             materials=materials,
             cameras=tuple(self.cameras),
             meters_per_unit=meters_per_unit if 0 < meters_per_unit < 1e18 else 1.0,
-            lights=tuple(self.lights),
+            lights=tuple(self.lights[:MOST_LIGHTS]),
             variants=variants,
             findings=self.audit.findings(),
             files=self.search.files,

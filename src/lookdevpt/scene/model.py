@@ -18,6 +18,7 @@ FindingKind = Literal[
 ]
 
 MAX_EMISSION = 1e12  # leaves room to square and sum radiance in 32 bits
+MOST_LIGHTS = 10_000
 UNMOVED: UvTransform = (1.0, 0.0, 0.0, 0.0, 1.0, 0.0)
 
 
