@@ -153,6 +153,8 @@ class Job:
             self.note(f"{others[0]} holds an unfinished render with other settings. It was left alone.")
         if spec.fresh:
             folder.remove()
+        if folder.in_use:
+            self._publish(resume_folder=str(folder.path))
         gaps: list[tuple[int, range]] = []
         for frame in spec.frames:
             self._stop_if_asked()
