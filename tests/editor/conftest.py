@@ -5,6 +5,14 @@ import pytest
 
 from tests.support.desktop import editor, virtual_screen
 
+FIRST_TABS = {
+    "Material tab": "search",
+    "Properties": "roughness",
+    "Lighting tab": "sunNEE",
+    "Path Tracing tab": "staticBounces",
+    "MCP Server tab": "access",
+}
+
 
 @pytest.fixture(scope="session")
 def screens():
@@ -37,7 +45,11 @@ def ui(_long_lived, tmp_path):
     """One window serves most tests. Each begins with the launch scene, saved as tmp_path / "look.lookdevpt.json"."""
     desktop, start = _long_lived
     desktop.mcp.data("load_project", {"path": shutil.copy(start, str(tmp_path / "look.lookdevpt.json"))})
-    desktop.next_frame()
+    desktop.catch_up()
+    for tab, content in FIRST_TABS.items():  # so that one failure does not cause others
+        if not desktop.find(content):
+            desktop.click(tab)
+            desktop.item(content)
     return desktop
 
 

@@ -43,8 +43,10 @@ def test_a_light_is_added_edited_dragged_and_removed(ui):
     ui.fill("spotDegrees", "25", "Lights")
     light = ui.until(lambda: next((each for each in ui.state["lights"] if each["spotDegrees"] == 25), None))
     ui.mcp.data("set_light", {"index": 0, "position": [0, 1, 0]})
+    ui.catch_up()
     before, camera = ui.item("light handle 0")["box"], ui.state["camera"]
     ui.drag("light handle 0", 60, -30)
+    ui.catch_up()
     after = ui.item("light handle 0")["box"]
     assert (after[0] - before[0], after[1] - before[1]) == pytest.approx((60, -30), abs=1.5)
     assert (light["type"], ui.state["camera"]) == ("spot", camera)

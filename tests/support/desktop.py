@@ -94,6 +94,11 @@ class Desktop:
         self.order("wake")
         self.until(lambda: self.seen["frame"] > frame)
 
+    def catch_up(self):
+        """Waits for a frame that began after this call: the next may be under way already."""
+        self.next_frame()
+        self.next_frame()
+
     def xdotool(self, *words):
         subprocess.run(["xdotool", *map(str, words)], env=os.environ | {"DISPLAY": self.display}, check=True)
 
@@ -149,8 +154,7 @@ class Desktop:
 
     def screenshot(self):
         self.order("paint")
-        self.next_frame()
-        self.next_frame()
+        self.catch_up()
         picture = ImageGrab.grab(xdisplay=self.display)
         self.order("minimise")
         return picture
