@@ -90,7 +90,9 @@ class _Diffusion:
 
     def add(self, color: Color, noise: Float, likeness: Float) -> None:
         difference = color - self._color
-        weight = likeness * falloff(mean_square(difference) / (self._tolerance * (self._noise + noise) + 1e-30))
+        # Mostly the quieter pixel's noise, or a bright, noisy edge would spill into the shadow beside it.
+        both = 1.7 * dr.minimum(self._noise, noise) + 0.3 * dr.maximum(self._noise, noise)
+        weight = likeness * falloff(mean_square(difference) / (self._tolerance * both + 1e-30))
         self._room = self._room + likeness
         self._moved = self._moved + weight
         self._flow = self._flow + difference * weight

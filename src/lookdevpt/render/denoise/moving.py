@@ -113,7 +113,7 @@ def _blend(
     Without that variance, light that arrives in rare samples would be clamped away.
     """
     local_variance = around.variance()
-    sigma = dr.sqrt(dr.maximum(local_variance, old.variance * steady))
+    sigma = dr.sqrt(dr.maximum(local_variance, 0.25 * old.variance * steady))
     apart = old.color - around.mean()
     gap = dr.sqrt(mean_square(apart))
     allowed = tuning.clamp_sigmas * sigma

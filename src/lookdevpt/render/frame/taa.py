@@ -12,8 +12,8 @@ from lookdevpt.render.frame.reprojection import Viewpoint, bilinear_taps, fallof
 from lookdevpt.render.grid import Grid, Raster
 from lookdevpt.render.kernel import kernel
 
-_LONGEST_STILL, _LONGEST_MOVING = 32.0, 5.0  # frames; each resampling of a moving history softens it
-_FILTER_WIDTH = 2.29  # exp(-2.29 r^2) fits the Blackman-Harris window
+_LONGEST_STILL, _LONGEST_MOVING = 32.0, 4.0  # frames; each resampling of a moving history softens it
+_FILTER_WIDTH = 3.0  # exp(-3 r^2), a little narrower than the Blackman-Harris window
 _FILL_WEIGHT = 0.04  # of the interpolated colour, for output pixels that no sample fell near
 _OFF_SCREEN = 4.0
 
