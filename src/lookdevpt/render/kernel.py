@@ -1,6 +1,8 @@
 """Passes that are traced once and replayed after that, so that a steady frame runs next to no Python."""
 
-from collections.abc import Callable
+import gc
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any, TypeVar, cast
 
 from lookdevpt.render.arrays import dr
@@ -19,7 +21,28 @@ def kernel(function: F) -> F:
     """
     frozen = dr.freeze(function, auto_opaque=False, limit=_RECORDINGS_KEPT, warn_after=1 << 30)
     _frozen.append(frozen)
-    return cast(F, frozen)
+
+    def launch(*arguments: Any, **named: Any) -> Any:
+        with collector_paused():
+            return frozen(*arguments, **named)
+
+    return cast(F, launch)
+
+
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """For a frozen call, in which Dr.Jit runs Python while it holds its lock.
+
+    Another thread that freed an array then, as the cycle collector may on any thread, would spin on that lock while
+    holding the GIL, and the process would hang for good.
+    """
+    collecting = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if collecting:
+            gc.enable()
 
 
 def recording_count() -> int:

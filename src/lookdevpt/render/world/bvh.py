@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lookdevpt.render.arrays import Bool, Float, UInt32, Vector2f, Vector3f, dr, uniform, upload
+from lookdevpt.render.kernel import collector_paused
 
 import mitsuba as mi  # isort: skip  (after the device is selected)
 
@@ -76,5 +77,6 @@ def build_bvh(positions: NDArray[np.float32], triangles: NDArray[np.uint32], fir
 def settle(*structures: Bvh | None) -> None:
     """Mitsuba's variables merge at their first recording and first replay. Each would have a pass traced again."""
     idle = dr.freeze(lambda *_: None, auto_opaque=False)
-    for _ in range(3):
-        idle(*structures)
+    with collector_paused():
+        for _ in range(3):
+            idle(*structures)
