@@ -13,13 +13,14 @@ import json
 import math
 import os
 import statistics
+import subprocess
 import sys
 import tempfile
 import threading
 import time
 from collections import Counter
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -33,6 +34,7 @@ from benchmarks.soak_calls import PROJECT, REWINDS, any_call, load_or_resize, wr
 
 MOST_GROWTH = 0.1
 
+_HANG_SECONDS = 300
 _LOAD_EVERY, _DROP_EVERY, _OWN_EDIT_EVERY = 100, 50, 7
 # A client each: the tool, the part of the state and the key. Every one of them takes values from 1 to 2.
 _OWNED = (
@@ -52,6 +54,9 @@ class Usage(NamedTuple):
     mebibytes: float
     threads: int
     connections: int
+
+    def __str__(self) -> str:
+        return "after {:6} calls: {:5.0f} MiB, {:3} threads, {:3} sockets".format(*self)
 
 
 @dataclass
@@ -166,8 +171,7 @@ def soak(calls: int, seed: int = 0, profile: str = "interactive_game") -> Findin
                 client.call("save_project_as", path=PROJECT)
             visitors = [_Visitor(number, seed, port, findings, rewinds) for number in range(len(_OWNED))]
             visits = [pool.submit(visitor.run, calls // len(visitors)) for visitor in visitors]
-            while wait(visits, 0.5).not_done and process.poll() is None:
-                findings.usage.append(_usage(psutil.Process(process.pid), len(findings.answers)))
+            _watch(process, visits, findings)
             findings.problems += [repr(visit.exception()) for visit in visits if visit.exception()]
             if process.poll() is None:
                 findings.problems += _left_over(port)
@@ -178,6 +182,20 @@ def soak(calls: int, seed: int = 0, profile: str = "interactive_game") -> Findin
         if "Traceback" in (said := log.read()):
             findings.problems.append(f"The renderer logged:\n{said[:4000]}")
     return findings
+
+
+def _watch(process: subprocess.Popen[bytes], visits: list[Future[None]], findings: Findings) -> None:
+    answered, answered_at = 0, time.monotonic()
+    while wait(visits, 0.5).not_done and process.poll() is None:
+        findings.usage.append(usage := _usage(psutil.Process(process.pid), len(findings.answers)))
+        if usage.calls // 1000 > answered // 1000:
+            print(usage, file=sys.stderr, flush=True)
+        if usage.calls > answered:
+            answered, answered_at = usage.calls, time.monotonic()
+        elif time.monotonic() - answered_at > _HANG_SECONDS:
+            findings.problems.append(f"Nothing was answered for {_HANG_SECONDS} s, after {answered} calls.")
+            process.kill()
+            process.wait()
 
 
 def _opening(profile: str) -> str:
@@ -212,8 +230,7 @@ def main() -> int:
     print(f", longest {max(seconds):.1f} s")
     print(", ".join(f"{event}: {count}" for event, count in sorted(Counter(findings.events).items())))
     quarters = findings.quarters()
-    for usage in quarters:
-        print("after {:6} calls: {:5.0f} MiB, {:3} threads, {:3} sockets".format(*usage))
+    print("The middle of each quarter:", *quarters, sep="\n")
     if len(quarters) == 4 and (growth := quarters[3].mebibytes / quarters[1].mebibytes - 1) > MOST_GROWTH:
         findings.problems.append(f"Memory grew by {growth:.0%} after the warm-up.")
     print(f"{len(findings.problems)} problems", *findings.problems[:20], sep="\n")
