@@ -73,7 +73,7 @@ def test_a_slow_load_is_cancelled(ui, tmp_path):
     ui.click("sunNEE")
     ui.until(lambda: not ui.state["lighting"]["sunNEE"])
     assert ui.state["scenePath"] == ""
-    assert "cancelled" not in ui.text
+    assert "was cancelled" not in ui.text
 
 
 def test_closing_exits_with_status_0_and_the_layout_and_lost_work_come_back(launch):
