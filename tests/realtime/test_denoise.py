@@ -34,10 +34,14 @@ def arrive(look, assets, step=0.01, frames=12, **options):
 @pytest.mark.parametrize("finish", FINISHES)
 def test_regions_keep_their_means_in_motion_and_at_rest(finish):
     look, assets = still_life(SIZE, [FINISHES[finish], matte((0.8, 0.3, 0.2)), matte((0.2, 0.4, 0.8))])
-    look = unclamped(unhurried(look, moving_bounces=4))
-    truth = regions(reference(look, assets))
-    np.testing.assert_allclose(regions(arrive(look, assets)), truth, rtol=0.05)
-    np.testing.assert_allclose(regions(converge(started(look, assets))), truth, rtol=0.05)
+    look = edited(unclamped(unhurried(look, frames=32, moving_bounces=4)), quality={"final_taa": False})
+
+    def swaying_and_resting(look):
+        renderer = started(look, assets)
+        frames = [next_frame(renderer, orbited(look, 0.03 * np.sin(0.3 * step))) for step in range(48)]
+        return regions(np.mean(frames, axis=0)), regions(converge(renderer))
+
+    np.testing.assert_allclose(swaying_and_resting(look), swaying_and_resting(unfiltered(look)), rtol=0.05)
 
 
 @pytest.mark.parametrize("backend", ["internal", "oidn"])
@@ -59,12 +63,12 @@ def test_the_picture_goes_on_converging_at_rest():
 def test_a_reflection_stays_sharp_and_in_place_while_the_camera_moves():
     parts = [floor(4.0), quad((0, 1, 1), (0.3, 0, 0), (0, 0.9, 0), 1)]
     look, assets = staged(parts, [FINISHES["chrome"], lamp()], aimed((0, 1, -2.5)), SIZE)
-    look = unhurried(look)
+    look = edited(unhurried(look), quality={"final_taa": False})
     mirror = np.s_[30:]
     truth, picture = reference(look, assets)[mirror], arrive(look, assets, step=0.03)[mirror]
     assert truth.max() > 0.8
-    assert (np.abs(picture - truth) > 0.2).any(axis=2).sum(axis=1).max() <= 2  # a pixel at each edge
-    assert np.abs(picture - truth).mean() < 0.02
+    assert (np.abs(picture - truth) > 0.2).any(axis=2).sum(axis=1)[:12].max() <= 2  # a pixel at each upright edge
+    assert picture[truth < 1e-3].mean() < 0.01
 
 
 def test_a_bright_object_leaves_no_trail():

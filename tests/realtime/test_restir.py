@@ -35,7 +35,7 @@ def test_every_mode_converges_to_the_reference(lit, mode):
 
 def test_reuse_from_a_moving_camera_keeps_the_brightness():
     look, assets = many_lights(SIZE)
-    look = edited(unhurried(unfiltered(look)), quality={"final_taa": False}, denoise={"camera_jitter": False})
+    look = edited(unhurried(unfiltered(look)), quality={"final_taa": False}, denoise={"moving_jitter_scale": 1.0})
     renderer = started(look, assets)
     frames = []
     for _ in range(48):

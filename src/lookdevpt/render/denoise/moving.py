@@ -25,6 +25,7 @@ from lookdevpt.render.grid import Grid
 from lookdevpt.render.kernel import kernel
 
 YOUNG = 4.0  # frames; a shorter history says less about its noise than the neighbours do
+_ROUGHEST_MIRROR = 0.12
 
 
 @kernel
@@ -62,36 +63,35 @@ def blend_history(
         distance = dr.select((distance == 0) & (near.specular_weight > 0.1), near.tap.specular_noise, distance)
         turn, like = turn + near.turn * near.diffuse_weight, like + near.diffuse_weight
 
-    def recall(point: Vector3f) -> tuple[Layers, Bool]:
+    # What a mirror shows can be uncovered too. A rougher reflection's distance is as noisy as its light.
+    remoteness = dr.select(surface.roughness < _ROUGHEST_MIRROR, ratio(distance, distance + centre.depth()), 0.0)
+
+    def recall(point: Vector3f, specular: bool) -> Layer:
         at, in_view = follow(guide, grid.centre(pixel), viewpoint, past, point)
-        total, sums = Float(0), dr.zeros(Layers, grid.count)
+        total, sums = Float(0), dr.zeros(Layer, grid.count)
         for old_pixel, inside, weight in bilinear_taps(past.viewpoint.raster, at):
             usable = inside & in_view & has_history
-            old = Guide.read(past.guides, old_pixel, usable)
-            weight = dr.select(same_surface(guide, old, viewpoint.lens), weight, 0.0)
             layers = Layers.read(history, old_pixel, usable)
-            sums = Layers(_plus(sums.diffuse, layers.diffuse, weight), _plus(sums.specular, layers.specular, weight), 0)
-            total = total + weight
-        found = total > 0.01
-        share, none = dr.select(found, dr.rcp(total), 0.0), dr.zeros(Layer, grid.count)
-        return Layers(_plus(none, sums.diffuse, share), _plus(none, sums.specular, share), Float(0)), found
+            matches = same_surface(guide, Guide.read(past.guides, old_pixel, usable), viewpoint.lens)
+            if specular:
+                matches &= (remoteness * layers.remoteness == 0) | (dr.abs(remoteness - layers.remoteness) < 0.15)
+            weight = dr.select(matches, weight, 0.0)
+            total, sums = total + weight, _plus(sums, layers.specular if specular else layers.diffuse, weight)
+        return _plus(dr.zeros(Layer, grid.count), sums, dr.select(total > 0.01, dr.rcp(total), 0.0))
 
     # The mirror equation: a curved reflector holds its image close behind the surface.
     curvature = ratio(dr.sqrt(turn / like), centre.depth() * viewpoint.lens.pixel_angle(grid.height))
     mirror_like = smoothstep(0.5, 0.1, surface.roughness)
     behind = mirror_like * distance / (1.0 + 2.0 * curvature * distance)
-    on_surface, _ = recall(surface.position)
-    in_mirror, mirrored = recall(surface.position - guide.to_viewer * behind)
+    old_diffuse = recall(surface.position, specular=False)
+    old_specular = recall(surface.position - guide.to_viewer * behind, specular=True)
 
     longest_specular = dr.maximum(
         tuning.longest * dr.lerp(tuning.specular_history, 1.0, dr.square(surface.roughness)), 1
     )
-    old_specular = dr.select(mirrored, in_mirror.specular, on_surface.specular)
-    a, noise_a, hurry_a = _blend(on_surface.diffuse, centre.light.diffuse, diffuse, tuning.longest, Float(1), tuning)
-    b, noise_b, hurry_b = _blend(
-        old_specular, centre.light.specular, specular, longest_specular, 1 - mirror_like, tuning
-    )
-    layers = Layers(a, b, dr.maximum(hurry_a, hurry_b))
+    a, noise_a, hurry_a = _blend(old_diffuse, centre.light.diffuse, diffuse, tuning.longest, tuning)
+    b, noise_b, hurry_b = _blend(old_specular, centre.light.specular, specular, longest_specular, tuning)
+    layers = Layers(a, b, dr.maximum(hurry_a, hurry_b), remoteness)
     tap = Tap(layers.light(), noise_a, noise_b, centre.edges)
     return write_records(layers.pack(), grid.count, UInt32), write_records(tap.pack(), grid.count, UInt32)
 
@@ -104,16 +104,14 @@ def _plus(total: Layer, layer: Layer, weight: Float) -> Layer:
     )
 
 
-def _blend(
-    old: Layer, color: Color, around: Spread, longest: Float, steady: Float, tuning: Tuning
-) -> tuple[Layer, Float, Float]:
+def _blend(old: Layer, color: Color, around: Spread, longest: Float, tuning: Tuning) -> tuple[Layer, Float, Float]:
     """The new layer, the variance of its mean, and how reactive it was.
 
-    `steady` is how far the history's own variance may be taken for noise. In a mirror it is motion, which must show.
-    Without that variance, light that arrives in rare samples would be clamped away.
+    The history's own variance counts toward the clamp, or light that arrives in rare samples would be lost. It counts
+    for half, since a trail adds to it too.
     """
     local_variance = around.variance()
-    sigma = dr.sqrt(dr.maximum(local_variance, 0.25 * old.variance * steady))
+    sigma = dr.sqrt(dr.maximum(local_variance, 0.5 * old.variance))
     apart = old.color - around.mean()
     gap = dr.sqrt(mean_square(apart))
     allowed = tuning.clamp_sigmas * sigma

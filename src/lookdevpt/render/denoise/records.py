@@ -144,25 +144,26 @@ class Layers:
     diffuse: Layer
     specular: Layer
     reactive: Float  # how far the last blend hurried to drop history
+    remoteness: Float  # of what was reflected: its share of the whole way from the camera; 0 if unknown
 
     def light(self) -> Split:
         return Split(self.diffuse.color, self.specular.color)
 
     def pack(self) -> list[UInt32]:
         a, b = self.diffuse, self.specular
-        counters = [a.frames / LONGEST_HISTORY, b.frames / LONGEST_HISTORY, self.reactive]
+        counters = [a.frames / LONGEST_HISTORY, b.frames / LONGEST_HISTORY, self.reactive, self.remoteness]
         colors = map(bits_of, [*a.color, *b.color])
-        return [*colors, *pack_magnitudes([a.variance, b.variance]), pack_fractions(counters, 10)]
+        return [*colors, *pack_magnitudes([a.variance, b.variance]), pack_fractions(counters, 8)]
 
     @staticmethod
     def read(buffer: UInt32, pixel: UInt32, active: Bool = True) -> "Layers":
         words = read_record(buffer, pixel, RECORD, active)
         colors, variances = [float_of(word) for word in words[:6]], unpack_magnitudes(words[6:7])
-        *frames, reactive = unpack_fractions(words[7], 10, 3)
+        *frames, reactive, remoteness = unpack_fractions(words[7], 8, 4)
         diffuse, specular = (
             Layer(Color(colors[3 * i : 3 * i + 3]), variances[i], frames[i] * LONGEST_HISTORY) for i in (0, 1)
         )
-        return Layers(diffuse, specular, reactive)
+        return Layers(diffuse, specular, reactive, remoteness)
 
 
 @dataclass

@@ -44,7 +44,7 @@ def average_layers(
 
     diffuse = blended(before.diffuse, old.diffuse, light.diffuse)
     specular = blended(before.specular, old.specular, light.specular)
-    return write_records(Layers(diffuse, specular, Float(0)).pack(), grid.count, UInt32)
+    return write_records(Layers(diffuse, specular, Float(0), Float(0)).pack(), grid.count, UInt32)
 
 
 @kernel
