@@ -33,7 +33,7 @@ def arrive(look, assets, step=0.01, frames=12, **options):
 
 @pytest.mark.parametrize("finish", FINISHES)
 def test_regions_keep_their_means_in_motion_and_at_rest(finish):
-    look, assets = still_life(SIZE, [FINISHES[finish], matte((0.8, 0.3, 0.2)), matte((0.2, 0.4, 0.8))])
+    look, assets = still_life((96, 96), [FINISHES[finish], matte((0.8, 0.3, 0.2)), matte((0.2, 0.4, 0.8))])
     look = edited(unclamped(unhurried(look, frames=32, moving_bounces=4)), quality={"final_taa": False})
 
     def swaying_and_resting(look):
