@@ -30,7 +30,7 @@ def emitters_chosen_by_power() -> Iterator[None]:
     """For the worlds that are built inside it."""
 
     def build(centres: Array, radii: Array, normals: Array, power: Array) -> _ByPower:
-        choice, chances = build_distributions(power[None] if len(power) else np.ones((1, 1)))
+        choice, chances = build_distributions(power[None] if len(power) else np.ones((1, 1)), "emitter powers")
         return _ByPower(choice, upload(Float, chances))
 
     with patch("lookdevpt.render.lights.emitters.build_tree", build):
