@@ -70,6 +70,7 @@ def curves_table(curves: Sequence[Curve]) -> str:
 
 def write_plot(path: Path, curves: Sequence[Curve], title: str) -> None:
     from matplotlib.figure import Figure
+    from matplotlib.ticker import LogLocator, NullFormatter
 
     scenes = list(dict.fromkeys(curve.scene for curve in curves))
     figure = Figure(figsize=(1 + 3.6 * len(scenes), 3.8), layout="constrained")
@@ -83,6 +84,9 @@ def write_plot(path: Path, curves: Sequence[Curve], title: str) -> None:
         )
     for scene, panel in panels.items():
         panel.set(title=scene, xlabel="seconds")
+        panel.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+        panel.xaxis.set_major_formatter("{x:g}")
+        panel.xaxis.set_minor_formatter(NullFormatter())
         panel.grid(which="major", alpha=0.3)
     first = panels[scenes[0]]
     first.set_ylabel("relative MSE")
