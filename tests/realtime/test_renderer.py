@@ -103,6 +103,19 @@ def test_denoiser_tuning_refilters_the_samples_that_it_has():
     np.testing.assert_array_equal(picture, converge(started(tuned, assets)))
 
 
+@pytest.mark.parametrize(("backend", "quick_frames"), [("internal", 4), ("oidn", 1)])
+def test_an_edit_gets_quick_frames_before_the_mean_starts_again(backend, quick_frames):
+    look, assets = cornell_box(SIZE)
+    renderer = started(edited(unhurried(look, 8, settle_frames=8), denoise={"backend": backend}), assets)
+    converge(renderer)
+    renderer.update(edited(renderer.look, lighting={"emissive_intensity": 2.0}), assets)
+    rests = []
+    for _ in range(quick_frames + 1):
+        next_frame(renderer)
+        rests.append(renderer.status().at_rest)
+    assert rests == [False] * quick_frames + [True]
+
+
 def test_frozen_accumulation_holds_the_picture_but_shows_edits():
     look, assets = cornell_box(SIZE)
     renderer = started(unhurried(look, 100, settle_frames=0), assets)

@@ -85,7 +85,7 @@ class Renderer:
         if Change.CAMERA_MOTION in change and Domain.SURFACE not in cleared:
             self._frames_since_motion = 0
         elif Domain.ACCUMULATION in cleared:
-            self._frames_since_motion = min(self._frames_since_motion, _SETTLED_AFTER_EDIT)
+            self._frames_since_motion = min(self._frames_since_motion, self._settled_after_edit())
 
     def restart_accumulation(self) -> None:
         self._restart(Domain.ACCUMULATION | Domain.TAA)
@@ -170,6 +170,12 @@ class Renderer:
     def _new_budget(self, look: Look) -> RayBudget:
         return RayBudget(look, self._device.is_gpu or not self._budgeted)
 
+    def _settled_after_edit(self) -> int:
+        """A neural denoiser keeps no history, so it gets one quick frame: more would only delay the mean."""
+        if passes_for(self.look, self._device).neural:
+            return max(self.look.quality.ray_budget.settle_frames - 1, _SETTLED_AFTER_EDIT)
+        return _SETTLED_AFTER_EDIT
+
     def _view(self) -> int:
         return passes_for(self.look, self._device).view
 
@@ -227,7 +233,7 @@ class Renderer:
         moved = motion_amount(self._last[0].look.camera, job.look.camera) if self._last else 0.0
         self._history, self._last, self._pixels, self.current = frame.history, (job, frame, launcher), None, True
         self._frames_since_motion += 1
-        if job.passes.denoiser not in ("oidn", "optix") or not job.work.at_rest:
+        if not (job.passes.neural and job.work.at_rest):
             self.display()
         if self._pending & (Change.RESOLUTION | Change.GEOMETRY):
             dr.flush_malloc_cache()  # or the buffers of the largest size and scene would be kept for ever

@@ -31,8 +31,9 @@ from lookdevpt.render.grid import whole
 from lookdevpt.render.restir.passes import direct_candidates, resample, tuning_for
 from lookdevpt.render.restir.reuse import shade
 
-# The first frames at rest are noisier than the last in motion, so they fade in; sooner over an upscaled picture.
-_FADE_FRAMES, _FADE_FRAMES_IF_SCALED = 16, 3
+# The first frames at rest are noisier than the last in motion, so they fade in; sooner where that one was upscaled,
+# or where a neural denoiser cleans them as well as it did that one.
+_FADE_FRAMES, _SHORT_FADE_FRAMES = 16, 3
 _SHARP_HISTORY_SCALE = 0.7  # below this render scale, a bilinear history is no softer than the new samples
 
 
@@ -70,7 +71,8 @@ def draw_frame(job: Job, history: History, launcher: Launcher) -> Steps[Frame]:
 def _come_to_rest(job: Job, history: History) -> History:
     """Nothing from the motion enters the mean, so the converged picture depends on the Look alone."""
     steadied = job.passes.taa or job.passes.denoiser != "off"
-    frames = min(_FADE_FRAMES_IF_SCALED if history.scaled else _FADE_FRAMES, job.look.path_tracing.max_accum_samples)
+    longest = _SHORT_FADE_FRAMES if history.scaled or job.passes.neural else _FADE_FRAMES
+    frames = min(longest, job.look.path_tracing.max_accum_samples)
     rest = Rest(last_in_motion=history.picture if steadied else None, fade_frames=frames)
     return replace(history.without(Domain.LIGHTING | Domain.DENOISER), rest=rest)
 
@@ -164,7 +166,7 @@ def _finish_at_rest(job: Job, before: History, history: History, light: _Light |
             share = uniform(Float, (1 - rest.frames / rest.fade_frames) ** (1 if rest.fade_frames < 8 else 2))
             return replace(denoised, picture=fade(denoised.picture, rest.last_in_motion, share, job.grid))
 
-    if job.passes.denoiser in ("oidn", "optix") and not view:
+    if job.passes.neural and not view:
         return Frame(history, cache(lambda: resolve().picture), _memory(history, light, None))
     denoised = resolve()
     picture = denoised.picture

@@ -29,6 +29,10 @@ class Passes:
     view_note: str
 
     @property
+    def neural(self) -> bool:
+        return self.denoiser in ("oidn", "optix")
+
+    @property
     def restir(self) -> str:
         return {(0, 0): "baseline", (1, 0): "restir_di", (0, 1): "restir_gi", (1, 1): "restir_gi_di"}[self.di, self.gi]
 
