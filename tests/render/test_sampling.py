@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from lookdevpt.render.arrays import Bool, Color, Float, UInt32, Vector2f, Vector3f, dr, uniform
+from lookdevpt.render.lights.environment import Environment, build_radiance_map
 from lookdevpt.render.lights.tree import Vantage
 from lookdevpt.render.sampling.sobol import Sampler
 from lookdevpt.render.shading.albedo import albedo_table
@@ -84,8 +85,18 @@ def test_environment_sampling(rotation):
     drawn = sky.sample(Vector2f(random_points()))
     radiance, density = sky.evaluate(Vector3f(DIRECTIONS))
     assert p_value(drawn.direction.numpy(), density.numpy()) > SIGNIFICANCE
-    estimate = (drawn.radiance / drawn.density).numpy().mean(axis=1)
-    assert estimate == pytest.approx(radiance.numpy() @ SOLID_ANGLES, rel=0.01)
+    estimates = (drawn.radiance / drawn.density).numpy()
+    standard_error = estimates.std(axis=1) / np.sqrt(estimates.shape[1])
+    assert (np.abs(estimates.mean(axis=1) - radiance.numpy() @ SOLID_ANGLES) < 4 * standard_error).all()
+    assert (standard_error < 0.02 * estimates.mean(axis=1)).all()
+
+
+def test_the_environments_samples_go_to_what_stands_out_and_some_to_the_rest():
+    radiance = np.ones((64, 128, 3), np.float32)
+    radiance[30:34, 60:64] = 330  # half of the light
+    sky = Environment(build_radiance_map(radiance), Float(1), Float(0), Bool(True))
+    on_the_sun = (sky.sample(Vector2f(random_points())).direction.z.numpy() > 0.95).mean()
+    assert 0.95 < on_the_sun < 0.99
 
 
 def test_emitter_sampling():

@@ -1,4 +1,4 @@
-"""A lat-long environment, importance sampled by luminance (Pharr and Humphreys 2004).
+"""A lat-long environment, importance sampled by its brighter parts (Pharr and Humphreys 2004).
 
 u = atan2(x, z) / 2 pi + 1/2 + turn, and v = acos(y) / pi with 0 at the top.
 """
@@ -29,6 +29,7 @@ from lookdevpt.render.sampling.distribution import Distributions, build_distribu
 from lookdevpt.render.world.bvh import FAR
 
 _MAX_GRID = (512, 1024)  # rows and columns of the sampling grid; finer ones only miss the cache more
+_LEAST_SHARE = 0.02  # of a cell's light that counts toward its samples, so that none goes without
 
 
 @dataclass
@@ -123,7 +124,10 @@ def build_radiance_map(radiance: NDArray[np.float32]) -> RadianceMap:
 
 
 def _sampling_weights(brightness: NDArray[np.float32]) -> NDArray[np.float64]:
-    """Each grid cell's share of the light, including what bilinear filtering spills into it from its neighbours."""
+    """Each grid cell's light above the mean, including what bilinear filtering spills into it from its neighbours.
+
+    Scattered rays find the broad light well, so samples go to what they miss (Karlík et al. 2019, "MIS Compensation").
+    """
     padded = np.pad(np.pad(brightness, ((1, 1), (0, 0)), "edge"), ((0, 0), (1, 1)), "wrap")
     spread = 0.125 * (padded[:-2] + padded[2:]) + 0.75 * padded[1:-1]
     weights = (0.125 * (spread[:, :-2] + spread[:, 2:]) + 0.75 * spread[:, 1:-1]).astype(np.float64)
@@ -135,4 +139,6 @@ def _sampling_weights(brightness: NDArray[np.float32]) -> NDArray[np.float64]:
             starts = np.arange(limit) * count // limit
             lengths = np.diff(starts, append=count)
             weights = np.add.reduceat(weights, starts, axis=axis) / np.expand_dims(lengths, 1 - axis)
-    return weights * np.sin((np.arange(len(weights)) + 0.5) / len(weights) * np.pi)[:, None]
+    sine = np.sin((np.arange(len(weights)) + 0.5) / len(weights) * np.pi)[:, None]
+    mean = (weights * sine).mean() / sine.mean()
+    return np.maximum(weights - mean, _LEAST_SHARE * weights) * sine
