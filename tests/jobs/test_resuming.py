@@ -22,6 +22,11 @@ from tests.support.scenes import edited, texture, with_material
 from tests.support.workspaces import after, write_image
 
 
+def eight_samples_a_launch(monkeypatch, workspace):
+    pixels = workspace.look.display.width * workspace.look.display.height
+    monkeypatch.setattr(still, "_SAMPLES_A_LAUNCH", 1 << (8 * pixels - 1).bit_length())
+
+
 def interrupted(workspace, output, tasks=2, **arguments):
     status = make_job(workspace, output, CountingCrew(stop_after=tasks), **arguments).run()
     assert status.state == "cancelled", status.message
@@ -46,27 +51,27 @@ def test_however_it_is_interrupted_each_sample_is_rendered_once(workspace, sampl
 
 def test_a_cancelled_render_resumes_to_the_same_picture(workspace, tmp_path, monkeypatch):
     render(workspace, tmp_path / "whole.exr", samples=16)
-    monkeypatch.setattr(still, "_SAMPLES_A_LAUNCH", 4 * 4096)
+    eight_samples_a_launch(monkeypatch, workspace)
     job = make_job(workspace, tmp_path / "a.exr", samples=16, on_change=lambda now: now.fraction and job.cancel())
-    assert "4 of 16 samples" in job.run().message  # one slice
+    assert "8 of 16 samples" in job.run().message  # one slice
     assert not (tmp_path / "a.exr").exists()
-    assert "4 of 16 samples" in render(workspace, tmp_path / "a.exr", samples=16).notes[0]
+    assert "8 of 16 samples" in render(workspace, tmp_path / "a.exr", samples=16).notes[0]
     assert read_layer(tmp_path / "a.exr") == pytest.approx(read_layer(tmp_path / "whole.exr"), rel=1e-5)
 
 
 def test_checkpoints_are_written_while_it_runs(workspace, tmp_path, monkeypatch):
     monkeypatch.setattr(job_module, "CHECKPOINT_SECONDS", 0)
-    monkeypatch.setattr(still, "_SAMPLES_A_LAUNCH", 4 * 4096)
+    eight_samples_a_launch(monkeypatch, workspace)
 
     def die(status):
         if status.fraction > 0.5:
             raise SystemExit
 
     with pytest.raises(SystemExit):
-        make_job(workspace, tmp_path / "a.exr", samples=16, on_change=die).run()
+        make_job(workspace, tmp_path / "a.exr", samples=32, on_change=die).run()
     crew = CountingCrew()
-    render(workspace, tmp_path / "a.exr", crew, samples=16)
-    assert 8 <= len(crew.rendered) <= 12
+    render(workspace, tmp_path / "a.exr", crew, samples=32)
+    assert 16 <= len(crew.rendered) <= 24
 
 
 @pytest.mark.parametrize(

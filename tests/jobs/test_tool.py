@@ -72,7 +72,7 @@ def test_reads_and_edits_go_on_and_cancel_stops_a_long_job_within_a_slice(engine
 
 def test_a_resumed_job_keeps_the_look_that_it_began_with(engine, slices):
     began_with = engine.snapshot.workspace
-    job(engine, "start", output="a.exr", samples=300, width=32)
+    job(engine, "start", output="a.exr", samples=1000, width=32)
     assert slices.reached.wait(60)
     call(engine, "set_material", index=0, baseColor=[1, 0, 0, 1])
     engine.jobs.cancel(1)
@@ -80,7 +80,7 @@ def test_a_resumed_job_keeps_the_look_that_it_began_with(engine, slices):
     engine.jobs.wait(1, 60)
     resumed = job(engine, "resume", jobId=1, waitSeconds=60)
     assert resumed["state"] == "done" and "Went on" in resumed["notes"][0]
-    render(began_with, "expected.exr", samples=300, width=32)
+    render(began_with, "expected.exr", samples=1000, width=32)
     assert read_layer("a.exr") == pytest.approx(read_layer("expected.exr"), rel=1e-4)
 
 
@@ -194,7 +194,7 @@ def test_two_lookdevs_take_turns_on_the_device(tmp_path, monkeypatch):
     monkeypatch.setattr(Bench, "step", watched)
     scene = write_quads(tmp_path / "quads.glb")
     with LookDev(scene, size=(32, 18)) as one, LookDev(scene, size=(32, 18)) as other:
-        one.call("render_job", operation="start", output=tmp_path / "a.exr", samples=1024)
-        other.render(spp=1024)
+        one.call("render_job", operation="start", output=tmp_path / "a.exr", samples=4096)
+        other.render(spp=4096)
         one.call("render_job", operation="status", jobId=1, waitSeconds=60)
-    assert overlaps == [1] * 16
+    assert set(overlaps) == {1} and len(overlaps) >= 8

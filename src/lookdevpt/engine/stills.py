@@ -50,7 +50,7 @@ def render_now(
         while bench.samples < spec.samples:
             crew.on_device(bench.step)
             if progress:
-                progress(bench.samples)
+                progress(max(bench.samples, int(bench.progress)))
         sums = crew.on_device(bench.finish).sums
     if sums.dropped_samples:
         log.warning("%d samples were not finite and were left out.", sums.dropped_samples)

@@ -68,12 +68,14 @@ def read_record(buffer: Any, index: UInt32, length: int, active: Bool = True) ->
     return list(dr.gather(row, buffer, index, active, shape=(length, dr.width(index, active))))
 
 
-def write_records(words: Sequence[Any], count: int, dtype: Any = Float, index: UInt32 | None = None) -> Any:
+def write_records(
+    words: Sequence[Any], count: int, dtype: Any = Float, index: UInt32 | None = None, active: Bool = True
+) -> Any:
     """A new buffer with one record of these words for each of `count` lanes, in their order or else at `index`."""
     buffer = dr.empty(dtype, count * len(words))
     row = dr.replace_type_t(dr.auto.ad.ArrayXf, dr.type_v(dtype))
     index = dr.arange(UInt32, count) if index is None else index
-    dr.scatter(buffer, row([dtype(word) for word in words]), index, mode=dr.ReduceMode.Permute)
+    dr.scatter(buffer, row([dtype(word) for word in words]), index, active, mode=dr.ReduceMode.Permute)
     return buffer
 
 

@@ -7,7 +7,7 @@ from lookdevpt.render.arrays import Bool, Float, Int32, UInt32, Vector2f, dr, un
 
 Size = tuple[int, int]
 
-_TILE_ROWS = 4
+TILE_ROWS = 4
 
 
 @dataclass
@@ -18,7 +18,7 @@ class Raster:
     height: UInt32
 
     def coordinates(self, pixel: UInt32) -> tuple[Int32, Int32]:
-        y, x = _divide(Int32(pixel), Int32(self.width))
+        y, x = divide(Int32(pixel), Int32(self.width))
         return x, y
 
     def centre(self, pixel: UInt32) -> Vector2f:
@@ -33,6 +33,13 @@ class Raster:
         """The nearest pixel, and whether (x, y) is inside the image."""
         near_x, near_y = dr.clip(x, 0, Int32(self.width) - 1), dr.clip(y, 0, Int32(self.height) - 1)
         return UInt32(near_y) * self.width + UInt32(near_x), (near_x == x) & (near_y == y)
+
+    def tiled(self, rank: UInt32) -> UInt32:
+        """The pixel at this place in an order that runs down each column of a band of rows."""
+        width = Int32(self.width)
+        band, inside = divide(Int32(rank), width * TILE_ROWS)
+        x, y = divide(inside, dr.minimum(Int32(self.height) - band * TILE_ROWS, TILE_ROWS))
+        return UInt32((band * TILE_ROWS + y) * width + x)
 
 
 @dataclass
@@ -50,13 +57,10 @@ class Grid(Raster):
 
         Write their records at `pixel - first`.
         """
-        width = Int32(self.width)
-        band, inside = _divide(Int32(self.pixels()), width * _TILE_ROWS)
-        x, y = _divide(inside, dr.minimum(Int32(self.height) - band * _TILE_ROWS, _TILE_ROWS))
-        return UInt32((band * _TILE_ROWS + y) * width + x)
+        return self.tiled(self.pixels())
 
 
-def _divide(a: Int32, b: Int32) -> tuple[Int32, Int32]:
+def divide(a: Int32, b: Int32) -> tuple[Int32, Int32]:
     """Quotient and remainder through floats, since CPUs have no vector integer division."""
     quotient = Int32(Float(a) / Float(b))  # off by one at most
     remainder = a - quotient * b
@@ -73,7 +77,7 @@ def slices_of(size: Size, most_pixels: int) -> tuple[Grid, ...]:
     """The image in nearly equal runs, each of whole rows of tiles."""
     total = size[0] * size[1]
     pieces = -(-total // most_pixels)
-    band = size[0] * _TILE_ROWS
+    band = size[0] * TILE_ROWS
     step = -(-total // (pieces * band)) * band
     return tuple(
         Grid(uniform(UInt32, size[0]), uniform(UInt32, size[1]), uniform(UInt32, first), min(step, total - first))

@@ -9,9 +9,21 @@ A path is cut after its first hit, so that the real-time passes can put their ow
 from dataclasses import dataclass, fields, replace
 from functools import partial
 
-from lookdevpt.render.arrays import Bool, Color, Float, UInt32, Vector2f, Vector3f, dr, luminance, only_where, ratio
+from lookdevpt.render.arrays import (
+    Bool,
+    Color,
+    Float,
+    UInt32,
+    Vector2f,
+    Vector3f,
+    dr,
+    luminance,
+    only_where,
+    ratio,
+    uniform,
+)
 from lookdevpt.render.camera import Lens
-from lookdevpt.render.grid import Grid
+from lookdevpt.render.grid import Raster
 from lookdevpt.render.lights.direct import sample_direct
 from lookdevpt.render.lights.ground import Caught
 from lookdevpt.render.lights.sample import power_heuristic
@@ -36,6 +48,15 @@ _UNRIVALLED = 1e30  # the density of a direction that no light sample competes f
 class Depth:
     bounces: UInt32  # surface hits a path; 1 is direct light only
     roulette_from: UInt32  # hits that a path always makes
+    fate_shift: UInt32  # 2 to this power of a pixel's consecutive samples share the roulette's numbers
+
+    @staticmethod
+    def of(bounces: int, roulette_from: int, reference: bool) -> "Depth":
+        """A still's samples run side by side, and lanes that end together leave none idle. Frames would flicker."""
+        return Depth(*(uniform(UInt32, value) for value in (bounces, roulette_from, 3 if reference else 0)))
+
+    def fate(self, sampler: Sampler) -> Float:
+        return Sampler(sampler.key, sampler.index >> self.fate_shift).point(ROULETTE).x
 
 
 @dataclass
@@ -100,14 +121,14 @@ class _Path:
     light: Incoming
 
 
-def trace_first_hit(world: World, lens: Lens, grid: Grid, at: Vector2f, sampler: Sampler) -> FirstHit:
+def trace_first_hit(world: World, lens: Lens, raster: Raster, at: Vector2f, sampler: Sampler) -> FirstHit:
     """`at` is in pixels from the top left."""
-    ray = lens.ray(at / grid.extent(), sampler.point(LENS))
+    ray = lens.ray(at / raster.extent(), sampler.point(LENS))
     to_ground = world.ground.distance_along(ray)
     ray = replace(ray, reach=dr.select(to_ground > 0, to_ground, ray.reach))
     hit = world.stage.intersect(ray, sampler.point(ALPHA).x, dr.full(Bool, True, dr.width(at)), coherent=True)
     distance = dr.select(hit.found, hit.distance, to_ground)
-    shaded = shade_hit(world.stage, ray, hit, camera_cone(lens, grid, distance).width, noise=None)
+    shaded = shade_hit(world.stage, ray, hit, camera_cone(lens, raster, distance).width, noise=None)
     emission = only_where(~hit.found, lambda: world.lights.background(ray.direction), shaded.emission)
 
     on_ground = ~hit.found & (to_ground > 0)
@@ -119,8 +140,8 @@ def trace_first_hit(world: World, lens: Lens, grid: Grid, at: Vector2f, sampler:
     return FirstHit(found, distance, -ray.direction, surface, emission, shaded.normal_texel, shaded.opaque, caught)
 
 
-def camera_cone(lens: Lens, grid: Grid, distance: Float) -> Cone:
-    angle = lens.pixel_angle(grid.height) * _FOOTPRINT_SCALE
+def camera_cone(lens: Lens, raster: Raster, distance: Float) -> Cone:
+    angle = lens.pixel_angle(raster.height) * _FOOTPRINT_SCALE
     return Cone(angle * distance, angle)
 
 
@@ -179,7 +200,7 @@ def trace_incoming(
             survival = _survival(dr.max(throughput) * importance, hits, depth)
             new_source = _Source(onward.density, surface.occlusion, Bool(False), Vantage.of(surface), Float(0))
             following = _Path(
-                goes_on & (here.number(ROULETTE) < survival),
+                goes_on & (depth.fate(here) < survival),
                 surface.ray(onward.direction),
                 dr.select(onward.passes, replace(source, behind=travelled), new_source),
                 path.steps + 1,
@@ -250,14 +271,14 @@ def _survival(throughput: Float, hits: UInt32, depth: Depth) -> Float:
 
 
 def trace_pixel(
-    world: World, lens: Lens, grid: Grid, pixel: UInt32, depth: Depth, sampler: Sampler
+    world: World, lens: Lens, raster: Raster, pixel: UInt32, depth: Depth, sampler: Sampler
 ) -> tuple[Split, FirstHit, Bsdf]:
     """One sample of a pixel under a box filter: the light that its first hit scatters, and that hit."""
-    first = trace_first_hit(world, lens, grid, grid.centre(pixel) + sampler.point(PIXEL) - 0.5, sampler)
+    first = trace_first_hit(world, lens, raster, raster.centre(pixel) + sampler.point(PIXEL) - 0.5, sampler)
     bsdf = Bsdf.at(first.surface, first.to_viewer, world.albedo)
     sampled = sample_direct(world.stage, world.lights, first.surface, bsdf, sampler, world.lights.kinds(first.found))
     scattered = bsdf.sample(sampler.point(SCATTER))
-    cone = camera_cone(lens, grid, first.distance)
+    cone = camera_cone(lens, raster, first.distance)
     incoming = trace_incoming(world, first.surface, scattered, cone, depth, sampler, first.found)
     arriving = incoming.direct + incoming.indirect * first.surface.occlusion
     return dr.select(first.found, sampled + scattered.weight * arriving, Split.zero()), first, bsdf

@@ -2,14 +2,15 @@
 
 import logging
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
 from lookdevpt.look.look import Look
-from lookdevpt.render.arrays import DEVICE, Float, UInt32, dr, uniform, write_records
+from lookdevpt.render.arrays import DEVICE, Float, Int32, UInt32, dr, only_where, read_record, uniform, write_records
 from lookdevpt.render.camera import Lens, build_lens
-from lookdevpt.render.grid import Grid, slices_of
+from lookdevpt.render.grid import TILE_ROWS, Grid, Raster, divide, slices_of
 from lookdevpt.render.kernel import kernel
 from lookdevpt.render.path_tracer import Depth, trace_pixel
 from lookdevpt.render.probe import depths_and_materials
@@ -20,23 +21,44 @@ from lookdevpt.render.world.world import World, WorldBuilder
 from lookdevpt.scene.model import Assets
 
 # A launch takes under a second, so that progress shows and Ctrl+C is heard. Fixed counts keep the sums repeatable.
-_SAMPLES_A_LAUNCH = 2**25 if DEVICE.is_gpu else 2**19
-_PIXELS_A_LAUNCH = 2**22 if DEVICE.is_gpu else 2**18
+_SAMPLES_A_LAUNCH = 2**22 if DEVICE.is_gpu else 2**19
+_SHORTEST_ROUND = 8  # samples a pixel. More would fill wider vectors, but stopping loses the round in hand.
+_LANES_A_CHUNK = 512
 
 _log = logging.getLogger(__name__)
 
 
-@kernel
-def _sum_samples(world: World, lens: Lens, grid: Grid, depth: Depth, seed: UInt32, first: UInt32, end: UInt32) -> Float:
-    """A record a pixel, in the order of the columns of `Sums`."""
-    pixel = grid.tiled_pixels()
+@dataclass
+class _Launch:
+    """A lane for each sample of each pixel of a slice. Lanes that run together share a pixel, and so much work."""
 
-    def add_sample(index: UInt32, sums: list[Float]) -> tuple[UInt32, list[Float]]:
-        reflected, hit, bsdf = trace_pixel(world, lens, grid, pixel, depth, Sampler.start(pixel, index, seed))
+    raster: Raster
+    first_pixel: UInt32
+    pixels: UInt32
+    first_sample: UInt32
+    samples: UInt32
+    lanes: int  # a power of two, whatever the picture's size, so that one recording serves all
+
+    def slots(self) -> UInt32:
+        """The lanes in shuffled chunks. A thread takes a run of lanes, and so gets its share of the slow pixels."""
+        lane, chunks = dr.arange(UInt32, self.lanes), self.lanes // _LANES_A_CHUNK
+        return (dr.brev(lane // _LANES_A_CHUNK) // (2**32 // chunks)) * _LANES_A_CHUNK + lane % _LANES_A_CHUNK
+
+
+@kernel
+def _trace_samples(world: World, lens: Lens, launch: _Launch, depth: Depth, seed: UInt32) -> Float:
+    """A record a sample, in the order of the columns of `Sums`."""
+    slot = launch.slots()
+
+    def sample() -> list[Float]:
+        rank, number = divide(Int32(slot), Int32(launch.samples))
+        pixel = launch.raster.tiled(launch.first_pixel + UInt32(rank))
+        sampler = Sampler.start(pixel, launch.first_sample + UInt32(number), seed)
+        reflected, hit, bsdf = trace_pixel(world, lens, launch.raster, pixel, depth, sampler)
         valid = dr.all(dr.isfinite(hit.emission + reflected.total()))
         reflected = dr.select(valid, reflected, Split.zero())
         radiance = dr.select(valid, hit.emission, 0.0) + reflected.total()
-        sample = [
+        return [
             *radiance,
             *reflected.diffuse,
             *reflected.specular,
@@ -46,11 +68,23 @@ def _sum_samples(world: World, lens: Lens, grid: Grid, depth: Depth, seed: UInt3
             hit.coverage(reflected.total()),
             Float(~valid),
         ]
-        return index + 1, [total + value for total, value in zip(sums, sample, strict=True)]
 
-    start = first + dr.zeros(UInt32, grid.count), [dr.zeros(Float, grid.count) for _ in range(SUMMED)]
-    _, sums = dr.while_loop(start, lambda index, _: index < end, add_sample, mode="symbolic")
-    return write_records(sums, grid.count, index=pixel - grid.first)
+    used = slot < launch.pixels * launch.samples
+    words = only_where(used, sample, [Float(0) for _ in range(SUMMED)])
+    return write_records(words, launch.lanes, index=slot, active=used)
+
+
+@kernel
+def _sum_samples(records: Float, samples: UInt32, grid: Grid) -> Float:
+    """A record a pixel."""
+    first = dr.arange(UInt32, grid.count) * samples
+
+    def add(slot: UInt32, sums: list[Float]) -> tuple[UInt32, list[Float]]:
+        return slot + 1, [total + value for total, value in zip(sums, read_record(records, slot, SUMMED), strict=True)]
+
+    start = UInt32(first), [dr.zeros(Float, grid.count) for _ in range(SUMMED)]
+    _, sums = dr.while_loop(start, lambda slot, _: slot < first + samples, add, mode="symbolic")
+    return write_records(sums, grid.count, index=grid.tiled_pixels() - grid.first)
 
 
 class Still:
@@ -61,7 +95,7 @@ class Still:
         self.samples = 0
         self._look, self._world = look, world
         self._lens = build_lens(look.camera, width / height)
-        self._depth = Depth(uniform(UInt32, bounces), uniform(UInt32, look.path_tracing.min_bounces))
+        self._depth = Depth.of(bounces, look.path_tracing.min_bounces, reference=True)
         self._seed = uniform(UInt32, fold_seed(look.seed))
         self._values = np.zeros((width * height, CHANNELS), np.float32)
         self._has_centres = False
@@ -71,23 +105,24 @@ class Still:
 
         Stopping early leaves every pixel with the same leading part of the range.
         """
-        grids = slices_of(self.size, _PIXELS_A_LAUNCH)
-        batch = max(1, _SAMPLES_A_LAUNCH // max(grids[0].count, 4096))
-        for first in indices[::batch]:
-            count = min(batch, indices.stop - first)
-            span = uniform(UInt32, first), uniform(UInt32, first + count)
-            parts = []
+        band = self.size[0] * TILE_ROWS
+        fitting = _SAMPLES_A_LAUNCH // (band * -(-self.size[1] // TILE_ROWS))
+        longest = min(max(fitting // _SHORTEST_ROUND, 1) * _SHORTEST_ROUND, _SAMPLES_A_LAUNCH // band)
+        for first in indices[::longest]:
+            count = min(longest, indices.stop - first)
+            grids, parts = slices_of(self.size, _SAMPLES_A_LAUNCH // (count * band) * band), []
             for grid in grids:
-                parts.append(_sum_samples(self._world, self._lens, grid, self._depth, self._seed, *span).numpy())
+                parts.append(self._launch(grid, first, count))
                 if len(parts) == len(grids):
                     self._add(parts, count)
                 yield (first - indices.start + count * len(parts) / len(grids)) / len(indices)
 
     def add_samples(self, count: int, progress: Callable[[int], None] | None = None) -> None:
-        """The next `count` samples. `progress` is told how many the picture has."""
-        for _ in self.slices(range(self.samples, self.samples + count)):
+        """The next `count` samples. `progress` is told how many a pixel has on average."""
+        before = self.samples
+        for fraction in self.slices(range(before, before + count)):
             if progress is not None:
-                progress(self.samples)
+                progress(max(self.samples, before + int(fraction * count)))
 
     @property
     def sums(self) -> Sums:
@@ -119,6 +154,12 @@ class Still:
 
     def _totals(self) -> Sums:
         return Sums(self._values.reshape(self.size[1], self.size[0], CHANNELS), self.samples)
+
+    def _launch(self, grid: Grid, first: int, count: int) -> NDArray[np.float32]:
+        span = (uniform(UInt32, value) for value in (grid.count, first, count))
+        launch = _Launch(Raster(grid.width, grid.height), grid.first, *span, lanes=_SAMPLES_A_LAUNCH)
+        records = _trace_samples(self._world, self._lens, launch, self._depth, self._seed)
+        return _sum_samples(records, launch.samples, grid).numpy()
 
     def _add(self, parts: list[NDArray[np.float32]], samples: int) -> None:
         first = 0

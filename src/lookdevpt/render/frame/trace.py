@@ -67,7 +67,7 @@ def sampling_for(job: Job, paths_a_sample: int) -> Sampling:
     return Sampling(
         job.seed,
         job.frame,
-        Depth(uniform(UInt32, work.bounces), uniform(UInt32, tracing.min_bounces)),
+        Depth.of(work.bounces, tracing.min_bounces, job.passes.reference),
         uniform(UInt32, work.samples),
         uniform(UInt32, work.most_samples),
         uniform(UInt32, paths_a_sample),
