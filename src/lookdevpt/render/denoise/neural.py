@@ -15,14 +15,15 @@ from lookdevpt.render.kernel import kernel
 Image = NDArray[np.float32]
 
 
-def denoise_image(color: Image, albedo: Image, normal: Image) -> Image:
-    """Open Image Denoise, on (height, width, 3) host images."""
+def denoise_image(color: Image, albedo: Image, normal: Image, quick: bool = False) -> Image:
+    """Open Image Denoise, on (height, width, 3) host images. `quick` takes its smaller network, in half the time."""
     import mitsuba_oidn
 
-    return np.asarray(mitsuba_oidn.denoise(color, albedo, normal, hdr=True))
+    quality = mitsuba_oidn.Quality.Fast if quick else mitsuba_oidn.Quality.High
+    return np.asarray(mitsuba_oidn.denoise(color, albedo, normal, hdr=True, quality=quality))
 
 
-def denoise_picture(backend: str, picture: Float, finishes: UInt32, size: Size) -> Float:
+def denoise_picture(backend: str, picture: Float, finishes: UInt32, size: Size, quick: bool = False) -> Float:
     """`backend` is "oidn" or "optix"."""
     grid, shape = whole(size), (size[1], size[0], 3)
     planes = _planes(picture, finishes, grid)
@@ -31,7 +32,7 @@ def denoise_picture(backend: str, picture: Float, finishes: UInt32, size: Size) 
         clean = _optix(size)(color, albedo=albedo).array
     else:
         color, albedo, normal = (plane.numpy().reshape(shape) for plane in planes)
-        clean = upload(Float, denoise_image(color, albedo, normal))
+        clean = upload(Float, denoise_image(color, albedo, normal, quick))
     return _with_colors(picture, clean, grid)
 
 

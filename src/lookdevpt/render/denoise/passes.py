@@ -33,7 +33,7 @@ def denoise_in_motion(job: Job, traced: Traced, history: History) -> Denoised:
         finishes = resting.average_finishes(
             _records(job, None), uniform(Float, 0), traced, job.viewpoint.lens, grid, _split(job)
         )
-        return Denoised(denoise_picture(backend, noisy_picture(traced, grid), finishes, job.work.size))
+        return Denoised(denoise_picture(backend, noisy_picture(traced, grid), finishes, job.work.size, quick=True))
 
     tuning, carried = _tuning(job), history.layers if job.look.denoise.realtime_reconstruction else None
     layers, taps = moving.blend_history(
