@@ -44,8 +44,8 @@ class Curve:
 
 
 def seconds_to_reach(error: float, seconds: Sequence[float], errors: Sequence[float]) -> float | None:
-    """When the errors first fall to `error`, along straight lines on logarithmic axes. None if they never do."""
-    after = next((index for index, each in enumerate(errors) if each <= error), None)
+    """When the errors fall to `error` for good, along straight lines on logarithmic axes. None if they never do."""
+    after = next((index for index in range(len(errors)) if max(errors[index:]) <= error), None)
     if not after:
         return None if after is None else seconds[0]
     pair = [after, after - 1]

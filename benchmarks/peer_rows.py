@@ -13,6 +13,7 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, nullcontext
 from dataclasses import dataclass
 from functools import partial
+from itertools import product
 
 import numpy as np
 
@@ -37,6 +38,8 @@ _EDITED = {"helmet": "LeatherPartsMat", "sponza": "bricks", "lamps": "Floor"}
 _TINT = (0.3, 0.5, 1.0)  # what the edit takes away again, so that the reference is of the scene as it was
 _CYCLES_SAMPLES = 16  # whose FLIP, denoised, is the one to reach
 _JUDGED_FRAMES = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64)
+_CLEAN_FRAMES = 128  # at rest before an edit
+_CARRIED_FRAMES = 32  # for which the picture before an edit shows, so that the error might rise again
 _REFERENCE_SEED = 1_000_000
 
 Render = Callable[[int, int], tuple[Image, float]]  # from samples and a seed to a picture and its seconds
@@ -79,28 +82,27 @@ class Rows:
             yield Figure("Samples a second against Mitsuba, GPU", "1.1x", "no GPU", None)
 
     def edit(self) -> Iterator[Figure]:
+        neural = "optix" if self._device.kind == "cuda" else "oidn"
         for stage in map(self._stage, self._scenes):
             measure, reach = f"Material edit to equal FLIP, denoised, {stage.name}", "5x sooner"
             if not self._bpy:
                 yield Figure(measure, reach, "no bpy", None)
                 continue
             theirs, wanted = self._cycles_after_edit(stage)
-            times, parts = [], [f"Cycles {theirs:.2f} s to {wanted:.3f}"]
-            neural = "optix" if self._device.kind == "cuda" else "oidn"
-            for label, backend, mode in (
-                ("internal", "internal", "restir_gi_di"),
-                (neural, neural, "restir_gi_di"),
-                (f"{neural} without ReSTIR", neural, "baseline"),
-            ):
-                chosen = stage.edited(denoise={"backend": backend}, path_tracing={"mode": mode})
-                seconds, errors = self._ours_after_edit(chosen, wanted)
-                if (reached := seconds_to_reach(wanted, seconds, errors)) is None:
-                    parts.append(f"{label} still {errors[-1]:.3f} after {seconds[-1]:.2f} s")
-                else:
-                    times.append(reached)
-                    parts.append(f"{label} {reached:.2f} s")
-            ratio = theirs / min(times, default=np.inf)
-            yield Figure(measure, reach, f"{ratio:.2f}x" if times else "not reached", ratio >= 5, "; ".join(parts))
+            for before, frames in (("a clean picture", _CLEAN_FRAMES), ("a noisy picture", 0)):
+                times, parts = [], [f"Cycles {theirs:.2f} s to {wanted:.3f}"]
+                for backend, mode in product(("internal", neural), ("restir_gi_di", "baseline")):
+                    label = backend + " without ReSTIR" * (mode == "baseline")
+                    chosen = stage.edited(denoise={"backend": backend}, path_tracing={"mode": mode})
+                    seconds, errors = self._ours_after_edit(chosen, wanted, frames)
+                    if (reached := seconds_to_reach(wanted, seconds, errors)) is None:
+                        parts.append(f"{label} still {errors[-1]:.3f} after {seconds[-1]:.2f} s")
+                    else:
+                        times.append(reached)
+                        parts.append(f"{label} {reached:.2f} s")
+                ratio = theirs / min(times, default=np.inf)
+                result = f"{ratio:.2f}x" if times else "not reached"
+                yield Figure(f"{measure}, from {before}", reach, result, ratio >= 5, "; ".join(parts))
 
     def start(self) -> Iterator[Figure]:
         measure, reach = "Warm start to a first picture, Sponza", "2x sooner"
@@ -212,7 +214,7 @@ class Rows:
             picture, seconds = cycles.render(_CYCLES_SAMPLES, 1, denoise=True, tint=(name, (1.0, 1.0, 1.0)))
         return seconds, flip(picture, reference, stage.look)
 
-    def _ours_after_edit(self, stage: Stage, wanted: float) -> tuple[list[float], list[float]]:
+    def _ours_after_edit(self, stage: Stage, wanted: float, rested: int) -> tuple[list[float], list[float]]:
         """The viewport's own pipeline. Like Cycles, a neural denoiser at rest is paid for once, for the last frame."""
         reference = self._clean_reference(stage, "lookdevpt", _timed(partial(self._still, stage), time.perf_counter))
         look = stage.look
@@ -223,6 +225,10 @@ class Rows:
             renderer.update(look.with_material(index, material.changed(base_color=tinted)), stage.assets)
             for _ in range(look.quality.ray_budget.settle_frames):  # to rest, which records every pass
                 finish_frame(renderer)
+            while renderer.status().accumulated_frames < rested:
+                renderer.step()
+            renderer.display()
+            draw(renderer.fork(), look, stage.assets)  # as Cycles' edit is not its first either
             for frame in range(1, _JUDGED_FRAMES[-1] + 1):
                 start = clock()
                 if frame == 1:
@@ -235,7 +241,7 @@ class Rows:
                     renderer.display()
                     seconds.append(spent + clock() - start)
                     errors.append(flip(renderer.linear(), reference, look))
-                    if errors[-1] <= wanted:
+                    if errors[-1] <= wanted and (frame >= _CARRIED_FRAMES or not rested):
                         break
         return seconds, errors
 
@@ -271,6 +277,7 @@ def _timed(render: Callable[[int, int], Image], clock: Clock) -> Render:
 
 
 def _run(module: str, *arguments: str) -> None:
-    done = subprocess.run([sys.executable, "-m", module, *arguments], capture_output=True, text=True, check=False)
+    warm = {**os.environ, "PYTHONDONTWRITEBYTECODE": ""}  # an installed package has its bytecode, as Blender's does
+    done = subprocess.run([sys.executable, "-m", module, *arguments], capture_output=True, text=True, env=warm)
     if done.returncode:
         sys.exit(f"{module} failed: {done.stderr}")

@@ -28,6 +28,7 @@ from lookdevpt.render.frame.motion import is_cut, motion_amount
 from lookdevpt.render.frame.picture import picture_to_host, present
 from lookdevpt.render.frame.pipeline import Frame, draw_frame
 from lookdevpt.render.frame.plan import expected_status, passes_for
+from lookdevpt.render.frame.retouch import Original, draw_retouched
 from lookdevpt.render.grid import whole
 from lookdevpt.render.kernel import recording_count
 from lookdevpt.render.memory import check_room
@@ -60,6 +61,7 @@ class Renderer:
         self._frames_since_motion = _SETTLED_AFTER_EDIT
         self._steps: Steps[None] | None = None
         self._last: tuple[Job, Frame, Launcher] | None = None
+        self._original: Original | None = None
         self._pixels: NDArray[np.uint8] | None = None
         self.current = False  # whether the picture shows the last update
 
@@ -81,6 +83,8 @@ class Renderer:
             return
         cleared = cleared_domains(change) | edit.also_clears
         self._pending |= change
+        if change != Change.MATERIAL or edit.redraws or edit.also_clears:
+            self._original = None
         self._restart(cleared)
         if Change.CAMERA_MOTION in change and Domain.SURFACE not in cleared:
             self._frames_since_motion = 0
@@ -88,6 +92,7 @@ class Renderer:
             self._frames_since_motion = min(self._frames_since_motion, self._settled_after_edit())
 
     def restart_accumulation(self) -> None:
+        self._original = None
         self._restart(Domain.ACCUMULATION | Domain.TAA)
 
     def fork(self) -> Self:
@@ -143,6 +148,8 @@ class Renderer:
             launcher.timings.pop("copy", None)
             with launcher.timed("copy"):
                 self._pixels = read_pixels(present(picture, grade, sharpen, whole(job.output_size)), job.output_size)
+            if self.current:
+                self._original = Original.of(job, frame) or self._original
         return self._pixels
 
     def linear(self) -> NDArray[np.float32]:
@@ -219,7 +226,9 @@ class Renderer:
         recordings, job = recording_count(), self._next_job()
         self._make_room(job)
         launcher = Launcher(job.work.size, job.work.at_rest)
-        steps, seconds, frame = draw_frame(job, self._history, launcher), 0.0, None
+        original = self._original if self._original and self._original.serves(job) else None
+        usual = not original or original.has_twin(job)
+        steps, seconds, frame = self._steps_of(job, launcher, original), 0.0, None
         while frame is None:
             start = time.perf_counter()
             try:
@@ -233,6 +242,8 @@ class Renderer:
         moved = motion_amount(self._last[0].look.camera, job.look.camera) if self._last else 0.0
         self._history, self._last, self._pixels, self.current = frame.history, (job, frame, launcher), None, True
         self._frames_since_motion += 1
+        if original:  # more quick frames would be no better
+            self._frames_since_motion = max(self._frames_since_motion, job.look.quality.ray_budget.settle_frames)
         if not (job.passes.neural and job.work.at_rest):
             self.display()
         if self._pending & (Change.RESOLUTION | Change.GEOMETRY):
@@ -241,8 +252,14 @@ class Renderer:
         timings["pipeline"] = seconds * 1000 + timings.get("copy", 0.0)
         self._report(job, frame, timings, moved)
         replayed = recording_count() == recordings  # tracing a pass is no measure of running it
-        if self._budgeted and replayed and not job.work.at_rest:
+        if self._budgeted and replayed and usual and not job.work.at_rest:
             self._budget.observe(timings["pipeline"], sum(timings.get(name, 0.0) for name in _FULL_SIZE_PASSES))
+
+    def _steps_of(self, job: Job, launcher: Launcher, original: Original | None) -> Steps[Frame]:
+        if original is None:
+            return (yield from draw_frame(job, self._history, launcher))
+        frame, self._original = yield from draw_retouched(job, self._history, launcher, original)
+        return frame
 
     def _report(self, job: Job, frame: Frame, timings: dict[str, float], moved: float) -> None:
         assert self._status is not None
@@ -269,7 +286,8 @@ class Renderer:
             jitter_strength=job.jitter_strength,
             emissive_triangles=self.builder.emissive_triangles,
             reservoir_count=work.size[0] * work.size[1] * (passes.di + passes.gi),
-            frame_memory_bytes=frame.memory_bytes,
+            frame_memory_bytes=frame.memory_bytes
+            + (self._original.bytes_beside(frame.history) if self._original else 0),
             timings=dict(timings),
         )
         self._pending = Change.NONE

@@ -156,10 +156,10 @@ class Still:
         return Sums(self._values.reshape(self.size[1], self.size[0], CHANNELS), self.samples)
 
     def _launch(self, grid: Grid, first: int, count: int) -> NDArray[np.float32]:
-        span = (uniform(UInt32, value) for value in (grid.count, first, count))
-        launch = _Launch(Raster(grid.width, grid.height), grid.first, *span, lanes=_SAMPLES_A_LAUNCH)
+        pixels, first_sample, samples = (uniform(UInt32, value) for value in (grid.count, first, count))
+        launch = _Launch(Raster(grid.width, grid.height), grid.first, pixels, first_sample, samples, _SAMPLES_A_LAUNCH)
         records = _trace_samples(self._world, self._lens, launch, self._depth, self._seed)
-        return _sum_samples(records, launch.samples, grid).numpy()
+        return _sum_samples(records, samples, grid).numpy()
 
     def _add(self, parts: list[NDArray[np.float32]], samples: int) -> None:
         first = 0

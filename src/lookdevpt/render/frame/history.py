@@ -38,6 +38,7 @@ class History:
     scaled: bool = False  # whether that picture was rendered smaller
     rest: Rest = Rest()
     view_mean: Rest = Rest()  # of a debug view that accumulates
+    retouched: bool = False  # whether `picture` was carried over from before an edit
 
     def without(self, domains: Domain) -> "History":
         surface = Domain.SURFACE not in domains

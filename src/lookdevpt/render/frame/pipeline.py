@@ -34,6 +34,7 @@ from lookdevpt.render.restir.reuse import shade
 # The first frames at rest are noisier than the last in motion, so they fade in; sooner where that one was upscaled,
 # or where a neural denoiser cleans them as well as it did that one.
 _FADE_FRAMES, _SHORT_FADE_FRAMES = 16, 3
+_RETOUCHED_FADE_FRAMES = 32
 _SHARP_HISTORY_SCALE = 0.7  # below this render scale, a bilinear history is no softer than the new samples
 
 
@@ -58,20 +59,26 @@ def draw_frame(job: Job, history: History, launcher: Launcher) -> Steps[Frame]:
         history = _come_to_rest(job, history)
     if not job.accumulates and job.work.at_rest and job.passes.view == 0:
         return _finish_at_rest(job, history, history, None, launcher)
+    light: _Light | None
     light = yield from _gather_light(job, history, launcher)
     if not job.work.at_rest:
         frame = _finish_in_motion(job, history, light, launcher)
     else:
         after = _accumulate(job, history, light, launcher) if job.accumulates else history
+        held = _memory(after, light, None)
+        if not (job.passes.view or job.inspected):
+            light = None  # the denoiser's buffers take the place of these
         yield
         frame = _finish_at_rest(job, history, after, light, launcher)
-    return replace(frame, traced=light.traced, past=history.past(job)) if job.inspected else frame
+        frame = replace(frame, memory_bytes=max(frame.memory_bytes, held))
+    return replace(frame, traced=light.traced, past=history.past(job)) if light and job.inspected else frame
 
 
 def _come_to_rest(job: Job, history: History) -> History:
     """Nothing from the motion enters the mean, so the converged picture depends on the Look alone."""
     steadied = job.passes.taa or job.passes.denoiser != "off"
     longest = _SHORT_FADE_FRAMES if history.scaled or job.passes.neural else _FADE_FRAMES
+    longest = _RETOUCHED_FADE_FRAMES if history.retouched else longest
     frames = min(longest, job.look.path_tracing.max_accum_samples)
     rest = Rest(last_in_motion=history.picture if steadied else None, fade_frames=frames)
     return replace(history.without(Domain.LIGHTING | Domain.DENOISER), rest=rest)
@@ -214,7 +221,7 @@ def _resolve_timing(job: Job) -> str:
 
 
 def _memory(history: History, light: _Light | None, denoised: Denoised | None) -> int:
-    """The history, and the frame's own buffers that are alive at its end."""
+    """The history, and the frame's own buffers that are alive with it."""
     buffers = history.buffers()
     if light:
         buffers += [light.traced.guides, light.traced.appearance, light.traced.signals, *light.shown.values()]

@@ -1,0 +1,70 @@
+"""A material edit carries the clean picture over, and the new mean then replaces it."""
+
+import numpy as np
+import pytest
+
+from lookdevpt.look.changes import Change
+from lookdevpt.render.frame import retouch
+from tests.support.frames import converge, next_frame, orbited, started, unhurried
+from tests.support.scenes import edited, still_life, with_material
+
+RED = (0.8, 0.1, 0.05, 1.0)
+
+
+def at_rest(frames=40, **denoise):
+    look, assets = still_life((48, 32))
+    renderer = started(edited(unhurried(look, frames), denoise=denoise), assets)
+    converge(renderer)
+    renderer.display()
+    return renderer
+
+
+def error(picture, truth):
+    return np.mean(np.abs(picture - truth) / (truth + 0.05))
+
+
+@pytest.fixture(scope="module")
+def clean():
+    return at_rest()
+
+
+@pytest.mark.parametrize("fields", [{"base_color": RED}, {"roughness": 0.5}, {"emissive": (1.0, 0.5, 0.0, 3.0)}])
+def test_the_first_picture_is_closer_to_the_last_than_a_fresh_start_or_the_old_picture(clean, fields):
+    look, renderer = with_material(clean.look, **fields), clean.fork()
+    first, last = next_frame(renderer, look), converge(renderer)
+    afresh = next_frame(clean.fork(), look, raised=Change.MANUAL_RESET)
+    assert error(first, last) < (1.0 if "emissive" in fields else 0.7) * error(afresh, last)  # a glow is no ratio
+    if "roughness" not in fields:
+        assert error(first, last) < 0.7 * error(clean.linear(), last)
+
+
+def test_the_converged_picture_owes_nothing_to_the_old_one(clean):
+    look, renderer = with_material(clean.look, base_color=RED), clean.fork()
+    renderer.update(look, clean.assets)
+    assert np.array_equal(converge(renderer), converge(started(look, clean.assets)))
+
+
+def test_a_drag_draws_the_old_look_once_and_ends_where_it_began(clean, monkeypatch):
+    drawn, draw_frame = [], retouch.draw_frame
+    monkeypatch.setattr(retouch, "draw_frame", lambda job, *rest: drawn.append(job.look) or draw_frame(job, *rest))
+    looks = [with_material(clean.look, base_color=(red, 0.2, 0.2, 1.0)) for red in (0.1, 0.5, 0.9)] + [clean.look]
+    renderer = clean.fork()
+    pictures = [next_frame(renderer, look) for look in looks]
+    assert drawn == [clean.look, *looks]
+    assert error(pictures[-1], clean.linear()) < 0.02 * error(pictures[0], clean.linear()) + 1e-3
+
+
+@pytest.mark.parametrize("between", ["orbit", "light", "mask", "restart", "noisy", "no denoiser"])
+def test_a_picture_that_no_longer_fits_is_not_carried_over(clean, monkeypatch, between):
+    monkeypatch.setattr(retouch, "_carry_over", lambda *_: pytest.fail("carried over"))
+    others = {"noisy": lambda: at_rest(frames=8), "no denoiser": lambda: at_rest(enabled=False)}
+    renderer = others.get(between, clean.fork)()
+    if between == "restart":
+        renderer.restart_accumulation()
+    look = {
+        "orbit": orbited(renderer.look, 0.01),
+        "light": edited(renderer.look, lighting={"intensity": 0.3}),
+        "mask": with_material(renderer.look, alpha_masked=True),
+    }.get(between, renderer.look)
+    renderer.update(look, renderer.assets)
+    assert np.isfinite(next_frame(renderer, with_material(look, base_color=RED))).all()
