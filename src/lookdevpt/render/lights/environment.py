@@ -29,6 +29,8 @@ from lookdevpt.render.sampling.distribution import Distributions, build_distribu
 from lookdevpt.render.world.bvh import FAR
 
 _MAX_GRID = (512, 1024)  # rows and columns of the sampling grid; finer ones only miss the cache more
+# The brightest cell over the mean, from no compensation to all. An even sky would lose its samples to its horizon.
+_CONTRASTS = (4, 16)
 _LEAST_SHARE = 0.02  # of a cell's light that counts toward its samples, so that none goes without
 
 
@@ -141,4 +143,5 @@ def _sampling_weights(brightness: NDArray[np.float32]) -> NDArray[np.float64]:
             weights = np.add.reduceat(weights, starts, axis=axis) / np.expand_dims(lengths, 1 - axis)
     sine = np.sin((np.arange(len(weights)) + 0.5) / len(weights) * np.pi)[:, None]
     mean = (weights * sine).mean() / sine.mean()
-    return np.maximum(weights - mean, _LEAST_SHARE * weights) * sine
+    broad = np.interp(weights.max() / max(mean, 1e-300), _CONTRASTS, (0, mean))
+    return np.maximum(weights - broad, _LEAST_SHARE * weights) * sine
