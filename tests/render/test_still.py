@@ -37,6 +37,7 @@ def test_stopping_between_slices_keeps_whole_samples_only(monkeypatch):
     look, assets = still_life((64, 32))
     expected = sums_of(look, assets, range(8))
     monkeypatch.setattr(still_module, "_SAMPLES_A_LAUNCH", 8 * 1024)
+    monkeypatch.setattr(still_module, "_SHORTEST_ROUND", 8)
     still = Still(look, WorldBuilder().build(look, assets), 4)
     slices = still.slices(range(32))
     assert [next(slices) for _ in range(3)] == [0.125, 0.25, 0.375]

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from lookdevpt.jobs.spec import JobSpec
 from lookdevpt.jobs.tasks import OnDevice
 from lookdevpt.look.viewing import ColorManagement
+from lookdevpt.render.denoise.oidn import denoise_image
 from lookdevpt.render.sums import Sums
 from lookdevpt.scene.image_output import write_exr, write_png
 
@@ -26,13 +27,7 @@ def linear_picture(sums: Sums, *, alpha: bool, denoise: bool) -> Image:
     picture = sums.layer("cutout" if alpha else "beauty")
     if not denoise:
         return picture
-    import mitsuba_oidn  # takes host arrays and has its own lock, so any thread may call it
-
-    guides = sums.layer("albedo"), sums.layer("normal")
-
-    def cleaned(color: Image) -> Image:
-        return np.asarray(mitsuba_oidn.denoise(np.ascontiguousarray(color), *guides, hdr=True))
-
+    cleaned = partial(denoise_image, albedo=sums.layer("albedo"), normal=sums.layer("normal"))
     color = cleaned(picture[..., :3])
     if not alpha:
         return color

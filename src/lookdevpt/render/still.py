@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from lookdevpt.look.look import Look
 from lookdevpt.render.arrays import DEVICE, Float, Int32, UInt32, dr, only_where, read_record, uniform, write_records
 from lookdevpt.render.camera import Lens, build_lens
+from lookdevpt.render.denoise.oidn import denoise_image
 from lookdevpt.render.grid import TILE_ROWS, Grid, Raster, divide, slices_of
 from lookdevpt.render.kernel import kernel
 from lookdevpt.render.path_tracer import Depth, trace_pixel
@@ -22,7 +23,8 @@ from lookdevpt.scene.model import Assets
 
 # A launch takes under a second, so that progress shows and Ctrl+C is heard. Fixed counts keep the sums repeatable.
 _SAMPLES_A_LAUNCH = 2**22 if DEVICE.is_gpu else 2**19
-_SHORTEST_ROUND = 8  # samples a pixel. More would fill wider vectors, but stopping loses the round in hand.
+# Samples a pixel. Each round is read back whole, which a GPU would wait for; but stopping loses the round in hand.
+_SHORTEST_ROUND = 64 if DEVICE.is_gpu else 8
 _LANES_A_CHUNK = 512
 
 _log = logging.getLogger(__name__)
@@ -185,8 +187,4 @@ def render_still(
     still.add_samples(spp, progress)
     if still.dropped_samples:
         _log.warning("%d samples were not finite and were left out.", still.dropped_samples)
-    if not denoise:
-        return still.radiance
-    import mitsuba_oidn
-
-    return mitsuba_oidn.denoise(still.radiance, still.albedo, still.normal, hdr=True)
+    return denoise_image(still.radiance, still.albedo, still.normal) if denoise else still.radiance

@@ -3,24 +3,12 @@
 from functools import lru_cache
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
 from lookdevpt.render.arrays import Float, UInt32, dr, upload, write_records
+from lookdevpt.render.denoise.oidn import denoise_image
 from lookdevpt.render.denoise.records import Finish
 from lookdevpt.render.frame.picture import read_picture, write_picture
 from lookdevpt.render.grid import Grid, Size, whole
 from lookdevpt.render.kernel import kernel
-
-Image = NDArray[np.float32]
-
-
-def denoise_image(color: Image, albedo: Image, normal: Image, quick: bool = False) -> Image:
-    """Open Image Denoise, on (height, width, 3) host images. `quick` takes its smaller network, in half the time."""
-    import mitsuba_oidn
-
-    quality = mitsuba_oidn.Quality.Fast if quick else mitsuba_oidn.Quality.High
-    return np.asarray(mitsuba_oidn.denoise(color, albedo, normal, hdr=True, quality=quality))
 
 
 def denoise_picture(backend: str, picture: Float, finishes: UInt32, size: Size, quick: bool = False) -> Float:

@@ -51,6 +51,11 @@ class WorldBuilder:
         return other
 
     def build(self, look: Look, assets: Assets) -> World:
+        settings = look.materials, look.lighting, look.lights, look.view.normal_map_y_flip
+        key = settings, assets.scene, assets.environment, dict(assets.override_images)
+        return self._keep("world", key, lambda: self._assemble(look, assets))
+
+    def _assemble(self, look: Look, assets: Assets) -> World:
         lighting, scene = look.lighting, assets.scene
         geometry = scene.geometry
         cutouts = tuple(is_cutout(material) for material in look.materials)
