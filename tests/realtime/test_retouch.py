@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from lookdevpt import LookDev
 from lookdevpt.look.changes import Change
 from lookdevpt.render.frame import retouch
 from tests.support.frames import converge, next_frame, orbited, started, unhurried
@@ -68,3 +69,13 @@ def test_a_picture_that_no_longer_fits_is_not_carried_over(clean, monkeypatch, b
     }.get(between, renderer.look)
     renderer.update(look, renderer.assets)
     assert np.isfinite(next_frame(renderer, with_material(look, base_color=RED))).all()
+
+
+def test_a_capture_of_16_samples_after_an_edit_depends_on_the_look_alone():
+    pictures = []
+    with LookDev(size=(32, 24)) as dev:
+        for color in (RED, (0.1, 0.2, 0.9, 1.0), RED):
+            dev.call("capture_viewport", samples=32)
+            dev.call("set_material", index=0, baseColor=color)
+            pictures.append(dev.call("capture_viewport", samples=16)["linearImages"][0])
+    assert np.array_equal(pictures[0], pictures[2]) and not np.array_equal(pictures[0], pictures[1])

@@ -14,6 +14,7 @@ from lookdevpt.engine.renderer import Renderer
 from lookdevpt.look.changes import Change
 from lookdevpt.look.look import Look
 from lookdevpt.look.quality import MOST_REFERENCE_SAMPLES
+from lookdevpt.render.status import FADE_FRAMES, RETOUCHED_FADE_FRAMES
 from lookdevpt.scene.model import Assets
 
 Progress = Callable[[str, float | None], None]
@@ -66,7 +67,7 @@ class NoiseMeter:
 
 def sit(viewport: Renderer, look: Look, assets: Assets, goal: Goal, progress: Progress) -> Turns[Sitting]:
     """With the viewport's own samples while it shows this Look, and on a fork of it once it does not."""
-    if not (_shows(viewport, look, assets) and _viewport_can_reach(look, goal)):
+    if not (_shows(viewport, look, assets) and _viewport_can_reach(look, goal)) or _would_show_old_look(viewport, goal):
         return (yield from sit_aside(viewport.fork(), look, assets, goal, progress))
     spare, frame = viewport, None
     while _shows(viewport, look, assets):
@@ -99,6 +100,12 @@ def _viewport_can_reach(look: Look, goal: Goal) -> bool:
     tracing = look.path_tracing
     frames = 1 if tracing.freeze_accumulation else tracing.max_accum_samples
     return not goal.noise and goal.samples <= frames * look.quality.ray_budget.static_base_spp
+
+
+def _would_show_old_look(viewport: Renderer, goal: Goal) -> bool:
+    """A capture of as many frames as a move takes to fade must depend on the Look alone, after a material edit too."""
+    frames = math.ceil(goal.samples / viewport.look.quality.ray_budget.static_base_spp)
+    return viewport.status().retouched and FADE_FRAMES <= frames < RETOUCHED_FADE_FRAMES
 
 
 def _draw(renderer: Renderer, goal: Goal, progress: Progress) -> Turns[Sitting]:

@@ -123,11 +123,12 @@ class Renderer:
     def status(self) -> FrameStatus:
         assert self._status is not None
         if self.current:
-            return replace(self._status, converged=self.converged)
+            return replace(self._status, converged=self.converged, retouched=self._history.shows_retouched)
         frames = self._history.rest.frames
         return replace(
             expected_status(self.look, self._device),
             frame_number=self._status.frame_number,
+            retouched=self._original is not None or self._history.shows_retouched,
             accumulated_frames=frames,
             accumulated_samples=frames * self.look.quality.ray_budget.static_base_spp,
             budget=self._budget.status,

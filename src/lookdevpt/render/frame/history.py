@@ -11,6 +11,7 @@ from lookdevpt.render.frame.buffers import RECORD
 from lookdevpt.render.frame.job import Job
 from lookdevpt.render.frame.launch import or_unread
 from lookdevpt.render.frame.reprojection import Past, Viewpoint
+from lookdevpt.render.status import FADE_FRAMES
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,10 @@ class History:
             self.rest if accumulation else Rest(),
             self.view_mean if accumulation and Domain.DENOISER not in domains else Rest(),
         )
+
+    @property
+    def shows_retouched(self) -> bool:
+        return self.retouched or (self.rest.last_in_motion is not None and self.rest.fade_frames > FADE_FRAMES)
 
     def past(self, job: Job) -> Past:
         guides = or_unread(self.guides, UInt32, job.grid.count, RECORD)

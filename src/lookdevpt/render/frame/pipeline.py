@@ -30,11 +30,11 @@ from lookdevpt.render.frame.trace import focus_for, sampling_for, trace
 from lookdevpt.render.grid import whole
 from lookdevpt.render.restir.passes import direct_candidates, resample, tuning_for
 from lookdevpt.render.restir.reuse import shade
+from lookdevpt.render.status import FADE_FRAMES, RETOUCHED_FADE_FRAMES
 
 # The first frames at rest are noisier than the last in motion, so they fade in; sooner where that one was upscaled,
 # or where a neural denoiser cleans them as well as it did that one.
-_FADE_FRAMES, _SHORT_FADE_FRAMES = 16, 3
-_RETOUCHED_FADE_FRAMES = 32
+_SHORT_FADE_FRAMES = 3
 _SHARP_HISTORY_SCALE = 0.7  # below this render scale, a bilinear history is no softer than the new samples
 
 
@@ -77,8 +77,8 @@ def draw_frame(job: Job, history: History, launcher: Launcher) -> Steps[Frame]:
 def _come_to_rest(job: Job, history: History) -> History:
     """Nothing from the motion enters the mean, so the converged picture depends on the Look alone."""
     steadied = job.passes.taa or job.passes.denoiser != "off"
-    longest = _SHORT_FADE_FRAMES if history.scaled or job.passes.neural else _FADE_FRAMES
-    longest = _RETOUCHED_FADE_FRAMES if history.retouched else longest
+    longest = _SHORT_FADE_FRAMES if history.scaled or job.passes.neural else FADE_FRAMES
+    longest = RETOUCHED_FADE_FRAMES if history.retouched else longest
     frames = min(longest, job.look.path_tracing.max_accum_samples)
     rest = Rest(last_in_motion=history.picture if steadied else None, fade_frames=frames)
     return replace(history.without(Domain.LIGHTING | Domain.DENOISER), rest=rest)
