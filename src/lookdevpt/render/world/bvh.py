@@ -1,4 +1,4 @@
-"""The only use of Mitsuba: acceleration structures (Embree, OptiX or Metal) and their two queries."""
+"""Mitsuba's acceleration structures (Embree, OptiX or Metal) and their two queries."""
 
 from dataclasses import dataclass
 from typing import Any
