@@ -62,7 +62,7 @@ def run(args: argparse.Namespace) -> int:
 
     from tqdm import tqdm
 
-    from lookdevpt.cli.launch import what_to_open, with_common_options
+    from lookdevpt.cli.opening import what_to_open, with_common_options
     from lookdevpt.engine.opening import open_workspace
     from lookdevpt.render.device import select_device
 

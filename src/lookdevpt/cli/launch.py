@@ -3,22 +3,14 @@
 import argparse
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 
+from lookdevpt.cli.opening import what_to_open, with_common_options
 from lookdevpt.cli.signals import stoppable
 from lookdevpt.cli.terminal import say
-from lookdevpt.engine.autosave import find_recoveries
 from lookdevpt.engine.engine import Engine
-from lookdevpt.engine.opening import Opening, open_workspace
-from lookdevpt.engine.startup import read_startup
+from lookdevpt.engine.opening import open_workspace
 from lookdevpt.errors import LookDevError
 from lookdevpt.render.device import select_device
-
-
-def with_common_options(opening: Opening, args: argparse.Namespace) -> Opening:
-    if args.environment:
-        opening = replace(opening, environment=args.environment, environment_enabled=True)
-    return replace(opening, size=args.size, seed=args.seed, actions_file=args.actions or "")
 
 
 @contextmanager
@@ -40,18 +32,3 @@ def running_engine(args: argparse.Namespace) -> Iterator[Engine]:
             engine.adopt(opening.recovery)
             say(f"Recovered the unsaved work of {opening.recovery.saved_at:%Y-%m-%d %H:%M}.")
         yield engine
-
-
-def what_to_open(args: argparse.Namespace) -> Opening:
-    if args.recover:
-        if recoveries := find_recoveries():
-            return Opening(recovery=recoveries[0])
-        say("There is no unsaved work to recover.")
-    try:
-        startup = read_startup(args.startup_config)
-    except LookDevError as error:
-        say(f"{error} Going on without it.")
-        return Opening(project=args.project or "", scene=args.scene or "")
-    if args.project or args.scene:
-        startup = replace(startup, project=args.project or "", scene=args.scene or "")
-    return Opening(None, startup.project, startup.scene, startup.environment, startup.environment_enabled)

@@ -8,7 +8,7 @@ import threading
 from tqdm import tqdm
 
 from lookdevpt.actions.workspace import Workspace
-from lookdevpt.cli.launch import with_common_options
+from lookdevpt.cli.opening import with_common_options
 from lookdevpt.cli.options import add_cluster_option, add_common_options, whole_number
 from lookdevpt.cli.terminal import say
 from lookdevpt.engine.opening import Opening, open_workspace, project_or_scene

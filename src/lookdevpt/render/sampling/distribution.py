@@ -49,9 +49,9 @@ def build_distributions(weights: NDArray[np.floating], role: str) -> tuple[Distr
     cdf[:, 0] = 0
     cdf[:, 1 : count + 1] = running / running[:, -1:]
 
-    # Rows are moved apart so that a single search serves them all.
-    apart = 2.0 * np.arange(rows)[:, None]
-    found = np.searchsorted((cdf + apart).ravel(), np.arange(cells + 1) / cells + apart, side="right")
-    guide = np.minimum(found - 1 - (cells + 1) * np.arange(rows)[:, None], count - 1)
+    # Entry k counts the bounds up to k / cells, so each bound counts from the first entry that it does not exceed.
+    entries = np.ceil(cdf * cells).astype(np.intp) + (cells + 1) * np.arange(rows)[:, None]
+    bounds = np.bincount(entries.ravel(), minlength=cdf.size).reshape(cdf.shape).cumsum(axis=1)
+    guide = np.minimum(bounds - 1, count - 1)
     tables = upload_table(Float, cdf, role), upload_table(UInt32, guide, f"{role} guide")
     return Distributions(*tables, uniform(UInt32, cells)), np.diff(cdf)[:, :count]
