@@ -2,6 +2,7 @@
 
 import http.client
 import json
+import socket
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 
@@ -37,6 +38,20 @@ def test_the_65th_connection_gets_503_until_one_closes(wire):
             assert last.answer().status == 200
             assert wire.modern("server/discover").status == 503
         assert eventually(lambda: wire.modern("server/discover").status == 200)
+
+
+def test_connections_that_never_ask_are_closed_and_a_waiting_request_is_not(confirming, monkeypatch):
+    monkeypatch.setattr("lookdevpt.mcp.protocol.CONNECTION_IDLE_SECONDS", 0.5)
+    with HttpServer(confirming, port=0, token=TOKEN) as server, ExitStack() as stack:
+        wire, call = Wire(server.port), {"name": "lookdevpt.set_camera", "arguments": {"yaw": 1}}
+        waiting = stack.enter_context(closing(wire.begin_modern("tools/call", call)))
+        (approval,) = eventually(confirming.approvals)
+        silent = [stack.enter_context(socket.create_connection(("127.0.0.1", server.port), 30)) for _ in range(70)]
+        silent[0].sendall(b"POST /mcp HT")
+        assert [each.recv(1) for each in silent] == [b""] * 70
+        assert wire.modern("server/discover").status == 200
+        confirming.approve(approval.id)
+        assert waiting.answer().status == 200
 
 
 def test_the_17th_subscription_is_an_error_until_one_disconnects(wire, counters):

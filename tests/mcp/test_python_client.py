@@ -2,6 +2,7 @@
 
 import base64
 import json
+import socket
 
 import anyio
 import pytest
@@ -9,6 +10,9 @@ from mcp import MCPError
 
 from lookdevpt.engine.catalogue import TOOLS
 from lookdevpt.engine.settings import AccessMode
+from lookdevpt.errors import LookDevError
+from lookdevpt.mcp.relay import Relay
+from lookdevpt.mcp.running import find_server
 from tests.support.mcp_clients import http_client, stdio_client, until
 from tests.support.mcp_wire import LEGACY, MODERN
 
@@ -91,6 +95,18 @@ async def subscribe(client, counters):
         await client.call_tool("lookdevpt.set_material", {"index": 0, "metallic": 0.5})
         assert (await anext(updates)).uri == "lookdevpt://materials"
     await until(lambda: counters()["activeSubscriptions"] == 0)
+
+
+async def test_the_relay_sends_nothing_to_whatever_takes_a_stopped_renderers_port(server):
+    relay = Relay(find_server(), None)
+    assert await relay.read_resource("lookdevpt://project")
+    server.stop()
+    with socket.create_server(("127.0.0.1", server.port)) as stranger:
+        with pytest.raises(LookDevError, match="has stopped"), anyio.fail_after(10):
+            await relay.read_resource("lookdevpt://project")
+        stranger.setblocking(False)
+        with pytest.raises(BlockingIOError):
+            stranger.accept()
 
 
 async def test_the_relay_obeys_the_server_and_follows_it_through_changes(engine, server):

@@ -18,6 +18,7 @@ MAX_CONNECTIONS = 64
 MAX_SUBSCRIPTIONS = 16
 MAX_SESSIONS = 64
 SESSION_IDLE_SECONDS = 30 * 60
+CONNECTION_IDLE_SECONDS = 10  # Longer than clients keep theirs, so that they are the ones to close.
 
 
 def endpoint_url(port: int) -> str:

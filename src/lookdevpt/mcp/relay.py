@@ -15,7 +15,7 @@ from lookdevpt.engine.tools.tool import Tool
 from lookdevpt.errors import LookDevError
 from lookdevpt.mcp import protocol
 from lookdevpt.mcp.backend import Progress
-from lookdevpt.mcp.running import RunningServer, find_server
+from lookdevpt.mcp.running import RunningServer, find_server, is_serving
 from lookdevpt.mcp.tools import PREFIX
 
 _Message = dict[str, Any]
@@ -80,16 +80,9 @@ class Relay:
     async def _send(self, body: bytes, headers: dict[str, str], query: str) -> httpx2.Response:
         """Tries again only after failures that prove that the request never reached the renderer."""
         for _ in range(2):
-            url = protocol.endpoint_url(self._server.port) + query
-            request = self._http.build_request("POST", url, content=body, headers=headers)
-            request.headers["Authorization"] = f"Bearer {self._server.token}"
-            try:
-                response = await self._http.send(request, stream=True)
-                if response.status_code != 401:
-                    return response
-                await response.aclose()
-            except httpx2.ConnectError:
-                pass
+            # Another program may have taken a stopped renderer's port, and must not be sent the token.
+            if is_serving(self._server.port) and (response := await self._post(body, headers, query)):
+                return response
             found = await asyncio.to_thread(find_server, self._port)
             if found is None:
                 break
@@ -99,6 +92,20 @@ class Relay:
             "The renderer that this connection was using has stopped serving MCP, so nothing was done. Ask the user to "
             "start it again with --mcp-server, or to restart this MCP connection to get a headless one."
         )
+
+    async def _post(self, body: bytes, headers: dict[str, str], query: str) -> httpx2.Response | None:
+        """None if nothing listens, or the token is refused."""
+        url = protocol.endpoint_url(self._server.port) + query
+        request = self._http.build_request("POST", url, content=body, headers=headers)
+        request.headers["Authorization"] = f"Bearer {self._server.token}"
+        try:
+            response = await self._http.send(request, stream=True)
+        except httpx2.ConnectError:
+            return None
+        if response.status_code != 401:
+            return response
+        await response.aclose()
+        return None
 
 
 async def _messages(response: httpx2.Response) -> AsyncIterator[_Message]:

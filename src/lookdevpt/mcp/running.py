@@ -59,6 +59,15 @@ def find_server(port: int | None = None) -> RunningServer | None:
     return max(found, key=lambda entry: entry[0])[1] if found else None
 
 
+def is_serving(port: int) -> bool:
+    """Whether the port still belongs to a renderer. Quick enough to ask before each request."""
+    try:
+        with _lock_of(_folder() / f"{port}.json").acquire(blocking=False):
+            return False
+    except OSError as error:
+        return isinstance(error, Timeout)
+
+
 def _is_alive(record: Path) -> bool:
     try:
         # The short wait outlasts another finder that is making this same test.
