@@ -5,8 +5,10 @@ import re
 import secrets
 import stat
 import unicodedata
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import BinaryIO
 
 import platformdirs
 
@@ -43,26 +45,33 @@ def _moved_by(variable: str) -> Path | None:
 
 
 def write_atomically(path: str | Path, data: bytes, *, private: bool = False) -> None:
+    with replacing(path, private=private) as file:
+        file.write(data)
+
+
+@contextmanager
+def replacing(path: str | Path, *, private: bool = False) -> Iterator[BinaryIO]:
     """Replaces the file whole or not at all, creating its folder. Only the owner can read a private file."""
     try:
-        # Resolved, so that a symbolic link stays one.
-        _replace(Path(os.path.realpath(path)), data, private)
+        target = Path(os.path.realpath(path))  # so that a symbolic link stays one
+        with _draft_of(target, private) as file:
+            yield file
     except (OSError, ValueError) as error:
-        raise LookDevError(f"Cannot write {str(path)!r}: {describe_error(error)}.") from error
+        raise write_error(path, describe_error(error)) from error
 
 
-def _replace(target: Path, data: bytes, private: bool) -> None:
-    exists = target.exists()
-    if exists and not target.is_file():
-        raise ValueError("it is a folder" if target.is_dir() else "it is not a regular file")
+@contextmanager
+def _draft_of(target: Path, private: bool) -> Iterator[BinaryIO]:
+    exists = _is_there(target)
     if exists and not os.access(target, os.W_OK):
         raise ValueError("it is read-only")
     target.parent.mkdir(mode=0o700 if private else 0o777, parents=True, exist_ok=True)
+
     draft = target.with_name(f".{_APP}-{secrets.token_hex(8)}.tmp")
     mode = 0o600 if private else 0o666
     try:
         with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
-            file.write(data)
+            yield file
             file.flush()
             os.fsync(file.fileno())
         if exists and not private:
@@ -71,6 +80,28 @@ def _replace(target: Path, data: bytes, private: bool) -> None:
     finally:
         with suppress(OSError):
             draft.unlink()
+
+
+def refuse_other_kinds(path: str | Path, signature: bytes, kind: str, offset: int = 0) -> None:
+    """Refuses a path that holds anything but an empty file, or one of this kind, which has the signature."""
+    try:
+        if _is_there(Path(path)):
+            with Path(path).open("rb") as file:
+                if (header := file.read(offset + len(signature))) and header[offset:] != signature:
+                    raise ValueError(f"it exists and is not {kind}")
+    except (OSError, ValueError) as error:
+        raise write_error(path, describe_error(error)) from error
+
+
+def _is_there(file: Path) -> bool:
+    """Raises for what is no file."""
+    if file.exists() and not file.is_file():
+        raise ValueError("it is a folder" if file.is_dir() else "it is not a regular file")
+    return file.exists()
+
+
+def write_error(path: str | Path, cause: str) -> LookDevError:
+    return LookDevError(f"Cannot write {str(path)!r}: {cause}.")
 
 
 def describe_error(error: Exception) -> str:

@@ -9,7 +9,7 @@ from lookdevpt.actions.files import Files
 from lookdevpt.actions.registry import ACTIONS, find_action
 from lookdevpt.actions.workspace import Workspace
 from lookdevpt.errors import LookDevError
-from lookdevpt.look.history import Change
+from lookdevpt.look.history import Change, strongest_history_mode
 from lookdevpt.look.settings import Json, wrong_type
 from lookdevpt.look.wording import quoted
 
@@ -24,8 +24,6 @@ ENTRY_SCHEMA: Json = {
     "required": ["method", "params"],
     "additionalProperties": False,
 }
-
-_HISTORY_MODES = ("auto", "preserve", "reset")  # the later in this list wins
 
 
 class BatchError(LookDevError):
@@ -93,7 +91,7 @@ def _folded(start: Workspace, steps: Sequence[tuple[str, Outcome]]) -> Outcome:
         summary=f"Applied {len(steps)} action{'' if len(steps) == 1 else 's'}.",
         notes=tuple(dict.fromkeys(f"{method}: {note}" for method, outcome in steps for note in outcome.notes)),
         raised=raised,
-        history_mode=max((outcome.history_mode for outcome in outcomes), key=_HISTORY_MODES.index, default="auto"),
+        history_mode=strongest_history_mode(outcome.history_mode for outcome in outcomes),
         restart_accumulation=any(outcome.restart_accumulation for outcome in outcomes),
         write=last.write,
     )

@@ -8,8 +8,8 @@ from typing import Any
 
 from lookdevpt.errors import LookDevError
 from lookdevpt.look.wording import quoted
-from lookdevpt.scene.reading import UnreadableError, reading
-from lookdevpt.storage import find_file, is_url, write_atomically
+from lookdevpt.scene.reading import UnreadableError, existing_file, reading
+from lookdevpt.storage import write_atomically
 
 MOST_BYTES = 32 * 2**20
 DEEPEST = 32
@@ -22,10 +22,7 @@ _TOO_DEEP = f"it is nested more than {DEEPEST} levels deep"
 def read_json(path: str | Path, kind: str, most_bytes: int = MOST_BYTES) -> Any:
     """The file's value, or a LookDevError that names the file, as a `kind`, and the cause."""
     with reading(kind, path):
-        if is_url(str(path)):
-            raise UnreadableError("URLs are never fetched")
-        if (file := find_file(str(path), Path())) is None:
-            raise UnreadableError("it is a folder" if str(path) and Path(path).is_dir() else "there is no such file")
+        file = existing_file(path)
         if file.stat().st_size > most_bytes:
             raise UnreadableError(f"it is larger than {most_bytes // 2**20} MiB")
         return _parsed(file.read_bytes())

@@ -6,10 +6,11 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
+from lookdevpt.scene.color import LUMINANCE_WEIGHTS
+
 Image = NDArray[np.floating]
 
 FLICKER_MEDIAN_TARGET, FLICKER_P95_TARGET, EDGE_WIDTH_TARGET = 0.01, 0.03, 1.15
-LUMINANCE_WEIGHTS = (0.2126, 0.7152, 0.0722)
 
 _BLACK = 1e-4  # luminance below which a pixel has no meaningful relative variation
 _REACH = 5  # pixels of an edge's profile to each side

@@ -11,7 +11,6 @@ from lookdevpt.benchmark.analysis import (
     EDGE_WIDTH_TARGET,
     FLICKER_MEDIAN_TARGET,
     FLICKER_P95_TARGET,
-    LUMINANCE_WEIGHTS,
     EdgeWidths,
     Flicker,
 )
@@ -21,6 +20,7 @@ from lookdevpt.benchmark.plan import FRAME_SECONDS, Plan
 from lookdevpt.look.look import Look
 from lookdevpt.look.quality import RayBudget
 from lookdevpt.render.device import Device
+from lookdevpt.scene.color import LUMINANCE_WEIGHTS
 
 Table = NDArray[np.float64]  # a row for each frame, warm-up included, and a column for each of METRICS
 

@@ -5,13 +5,12 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from lookdevpt.actions.project.layout import PROJECT_SUFFIX
 from lookdevpt.editor.desk import Desk
 from lookdevpt.engine.captures import Capture
 from lookdevpt.engine.requests import Reply
 from lookdevpt.scene.image_output import write_png
 from lookdevpt.scene.images import IMAGE_SUFFIXES
-
-PROJECT_SUFFIX = ".lookdevpt.json"
 
 
 def project_name(desk: Desk) -> str:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from imgui_bundle import imgui
 
+from lookdevpt.actions.project.layout import PROJECT_SUFFIX
 from lookdevpt.editor import files
 from lookdevpt.editor.desk import Desk
 from lookdevpt.editor.preferences import FileKind
@@ -88,11 +89,11 @@ class Project:
 
     def save_as(self, then: _Step | None = None) -> None:
         desk = self._desk
-        beside_scene = Path(desk.look.scene_path).parent / (files.project_name(desk) + files.PROJECT_SUFFIX)
+        beside_scene = Path(desk.look.scene_path).parent / (files.project_name(desk) + PROJECT_SUFFIX)
         desk.dialogs.save(
             "Save Project As",
             desk.snapshot.project_path or str(beside_scene),
-            (files.PROJECT_SUFFIX, ".json"),
+            (PROJECT_SUFFIX, ".json"),
             lambda path: desk.edits.run("save_project_as", {"path": path}, lambda reply: self._saved(reply, then)),
         )
 

@@ -2,7 +2,6 @@
 
 import math
 
-from lookdevpt.engine.sittings import with_longest_side
 from lookdevpt.look.look import Look
 from lookdevpt.scene.model import Assets
 
@@ -43,6 +42,6 @@ class SizeFallback:
         elif (side := max(width, height) / 2) < _LEAST_SIDE:
             self.size = None
             return False
-        smaller = with_longest_side(look, side).display
+        smaller = look.with_longest_side(side).display
         self.size = smaller.width, smaller.height
         return True

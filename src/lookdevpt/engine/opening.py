@@ -11,7 +11,7 @@ from lookdevpt.actions.workspace import Workspace
 from lookdevpt.engine.autosave import Recovery
 from lookdevpt.errors import LookDevError
 from lookdevpt.look.look import Look
-from lookdevpt.look.viewing import DISPLAY_PRESETS, Display
+from lookdevpt.look.viewing import DISPLAY_PRESETS, LONGEST_SIDE, Display
 
 MOST_FILE_ACTIONS = 10_000
 
@@ -98,7 +98,9 @@ def _with_overrides(workspace: Workspace, opening: Opening) -> Workspace:
             for key, value in zip(("width", "height"), opening.size, strict=True)
         )
         if (width, height) != opening.size:
-            raise LookDevError("The size must be from 1 to 16384 pixels a side, not {} x {}.".format(*opening.size))
+            raise LookDevError(
+                "The size must be from 1 to {} pixels a side, not {} x {}.".format(LONGEST_SIDE, *opening.size)
+            )
         preset = next((name for name, size in DISPLAY_PRESETS.items() if size == opening.size), look.display.preset)
         look = look.changed(display=Display(preset=preset, width=width, height=height))
     if opening.seed is not None:

@@ -22,6 +22,7 @@ from lookdevpt.engine.renderer import Renderer
 from lookdevpt.engine.sittings import read_back
 from lookdevpt.errors import LookDevError
 from lookdevpt.look.changes import Change
+from lookdevpt.look.history import strongest_history_mode
 from lookdevpt.look.look import Look
 from lookdevpt.render.memory import is_out_of_memory
 from lookdevpt.render.status import FrameStatus
@@ -35,7 +36,6 @@ log = logging.getLogger(__name__)
 # sends edits faster than frames would never be seen.
 _FRAME_GRACE_SECONDS = 1.0
 _SCRIPTS_DEVICE = threading.Lock()  # a script may have several engines open, whose threads must take turns
-_HISTORY_MODES = ("auto", "preserve", "reset")  # when edits are merged, the later in this list wins
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +53,7 @@ class Order:
         return replace(
             self,
             raised=self.raised | skipped.raised,
-            history_mode=max(self.history_mode, skipped.history_mode, key=_HISTORY_MODES.index),
+            history_mode=strongest_history_mode((self.history_mode, skipped.history_mode)),
             restart_accumulation=self.restart_accumulation or skipped.restart_accumulation,
         )
 

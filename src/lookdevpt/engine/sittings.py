@@ -146,15 +146,3 @@ def read_back(renderer: Renderer) -> Picture:
     pixels.flags.writeable = False
     status = renderer.status()
     return Picture(pixels, status.accumulated_samples, status.view_note)
-
-
-def with_longest_side(look: Look, pixels: float) -> Look:
-    """The same view at another size."""
-    width, height = look.display.width, look.display.height
-    scale = pixels / max(width, height)
-    size = {"width": max(round(width * scale), 1), "height": max(round(height * scale), 1)}
-    return look.changed(display=look.display.changed(**size))
-
-
-def showing(look: Look, debug_view: int) -> Look:
-    return look if debug_view == look.view.debug_view else look.changed(view=look.view.changed(debug_view=debug_view))

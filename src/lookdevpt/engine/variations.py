@@ -10,7 +10,6 @@ from lookdevpt.actions.files import Files
 from lookdevpt.actions.registry import ACTIONS, find_action
 from lookdevpt.actions.workspace import Workspace
 from lookdevpt.errors import LookDevError
-from lookdevpt.look.camera import combined
 from lookdevpt.look.section import Settings, object_schema, read_object
 from lookdevpt.look.settings import Array, Json, Number, Setting, Text, wrong_type
 from lookdevpt.look.wording import listed, quoted, suggestion
@@ -185,9 +184,8 @@ def _orbit(turns: tuple[float, ...]) -> list[_Variation]:
     def variation(degrees: float) -> _Variation:
         def actions(workspace: Workspace) -> list[object]:
             camera = workspace.look.camera
-            pivot = combined(1, camera.position, camera.focus_distance, camera.basis()[2])
             turned = camera.changed(yaw=math.remainder(camera.yaw - math.radians(degrees), math.tau))
-            position = combined(1, pivot, -camera.focus_distance, turned.basis()[2])
+            position = turned.looking_at(camera.focus_point, camera.focus_distance).position
             return [_entry("set_camera", position=position, yaw=turned.yaw)]
 
         return _Variation(f"Orbit {degrees:g}°", "orbitDegrees", actions)

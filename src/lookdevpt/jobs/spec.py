@@ -13,6 +13,7 @@ from lookdevpt.look.framing import bounding_sphere
 from lookdevpt.look.quality import MOST_BOUNCES, MOST_REFERENCE_SAMPLES
 from lookdevpt.look.section import Section, read_object
 from lookdevpt.look.settings import Choice, FilePath, Flag, Integer, Number, Option, Vector
+from lookdevpt.look.viewing import LONGEST_SIDE
 from lookdevpt.look.wording import listed
 from lookdevpt.render.memory import check_room
 from lookdevpt.render.sums import CHANNELS, LAYERS, columns_for
@@ -22,7 +23,6 @@ from lookdevpt.storage import is_url
 
 DEFAULT_SAMPLES = 64
 MOST_FRAMES = 9999
-_LONGEST_SIDE = 16384
 _PICTURE_FORMATS = ("png", "exr")
 _TURNTABLE_ONLY = ("turn", "pivot", "firstFrame", "lastFrame")
 _FRAME_NUMBER = re.compile(r"#+(?=[^#]*$)")
@@ -43,10 +43,10 @@ class JobSpec(Section):
         ),
     ] = ""
     width: Annotated[
-        int, _count("0 follows height and the viewport's shape.", _LONGEST_SIDE, (0, 7680), unit="pixels")
+        int, _count("0 follows height and the viewport's shape.", LONGEST_SIDE, (0, 7680), unit="pixels")
     ] = 0
     height: Annotated[
-        int, _count("0 follows width and the viewport's shape.", _LONGEST_SIDE, (0, 4320), unit="pixels")
+        int, _count("0 follows width and the viewport's shape.", LONGEST_SIDE, (0, 4320), unit="pixels")
     ] = 0
     samples: Annotated[
         int, Integer("Samples a pixel; 64 unless given.", 1, MOST_REFERENCE_SAMPLES, strict=True, slider=(1, 4096))
@@ -90,8 +90,8 @@ class JobSpec(Section):
         display = workspace.look.display
         width = self.width or (round(self.height * display.aspect) if self.height else display.width)
         height = self.height or (round(self.width / display.aspect) if self.width else display.height)
-        if max(width, height) > _LONGEST_SIDE:
-            raise LookDevError(f"The picture would be {width} x {height}; a side can be {_LONGEST_SIDE} at most.")
+        if max(width, height) > LONGEST_SIDE:
+            raise LookDevError(f"The picture would be {width} x {height}; a side can be {LONGEST_SIDE} at most.")
         return self.changed(
             width=max(width, 1),
             height=max(height, 1),

@@ -3,7 +3,7 @@
 import math
 
 from lookdevpt.jobs.spec import JobSpec
-from lookdevpt.look.camera import combined
+from lookdevpt.look.camera import combined, turned_about_y
 from lookdevpt.look.lights import Light
 from lookdevpt.look.look import Look
 from lookdevpt.scene.model import Vec3
@@ -27,11 +27,11 @@ def frame_look(look: Look, spec: JobSpec, frame: int) -> Look:
 
 def _with_lights_turned(look: Look, pivot: Vec3, angle: float) -> Look:
     lighting = look.lighting.changed(
-        direction=_turned(look.lighting.direction, angle),
+        direction=turned_about_y(look.lighting.direction, angle),
         environment_rotation=math.remainder(look.lighting.environment_rotation - angle, math.tau),
     )
     lights = tuple(
-        light.changed(position=_orbited(light.position, pivot, angle), direction=_turned(_headed(light), angle))
+        light.changed(position=_orbited(light.position, pivot, angle), direction=turned_about_y(_headed(light), angle))
         for light in look.lights
     )
     return look.changed(lighting=lighting, lights=lights)
@@ -43,11 +43,5 @@ def _headed(light: Light) -> Vec3:
     return (x, y, z) if math.hypot(x, z) > 1e-6 * abs(y) else (0.0, y, 1e-5 * abs(y))
 
 
-def _turned(vector: Vec3, angle: float) -> Vec3:
-    """About Y, the way that yaw rises."""
-    x, y, z = vector
-    return x * math.cos(angle) + z * math.sin(angle), y, z * math.cos(angle) - x * math.sin(angle)
-
-
 def _orbited(point: Vec3, pivot: Vec3, angle: float) -> Vec3:
-    return combined(1, pivot, 1, _turned(combined(1, point, -1, pivot), angle))
+    return combined(1, pivot, 1, turned_about_y(combined(1, point, -1, pivot), angle))

@@ -1,9 +1,6 @@
 """Finished frames to a video file, with FFmpeg's encoders."""
 
-import os
-import secrets
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import Path
@@ -11,8 +8,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from lookdevpt.errors import LookDevError
-from lookdevpt.storage import describe_error
+from lookdevpt.storage import describe_error, refuse_other_kinds, replacing, write_error
 
 # ITU-T H.273's codes, and FFmpeg's for the range. Untagged, players guess the matrix from the picture's size.
 _BT709, _SRGB_TRANSFER, _LIMITED_RANGE = 1, 13, 1
@@ -21,7 +17,7 @@ _BT709, _SRGB_TRANSFER, _LIMITED_RANGE = 1, 13, 1
 @dataclass(frozen=True)
 class VideoFormat:
     container: str
-    signature: bytes  # within a file's first 8 bytes
+    signature: tuple[int, bytes]  # its offset in a file, and its bytes
     codec: str
     options: Mapping[str, str]
     opaque: str  # pixel formats
@@ -33,16 +29,8 @@ class VideoFormat:
         return (width + width % 2, height + height % 2) if "420" in self.opaque else size
 
     def check_replaceable(self, path: Path) -> None:
-        try:
-            if not path.exists():
-                return
-            if path.is_file():
-                with path.open("rb") as stream:
-                    if not (header := stream.read(8)) or self.signature in header:
-                        return
-        except OSError as error:
-            raise LookDevError(f"Cannot write {str(path)!r}: {describe_error(error)}.") from error
-        raise LookDevError(f"Cannot write {str(path)!r}: it exists and is not a {self.container.upper()} video.")
+        offset, signature = self.signature
+        refuse_other_kinds(path, signature, f"a {self.container.upper()} video", offset)
 
     def write(
         self, path: Path, frames: Iterable[NDArray[np.uint8]], size: tuple[int, int], fps: float, alpha: bool
@@ -51,39 +39,30 @@ class VideoFormat:
         import av  # slow to import
 
         self.check_replaceable(path)
-        target = Path(os.path.realpath(path))
-        draft = target.with_name(f".lookdevpt-{secrets.token_hex(8)}.tmp")
         width, height = self.padded(size)
         pixel_format = self.with_alpha if alpha else self.opaque
         try:
-            with draft.open("xb") as file:
-                with av.open(file, "w", format=self.container) as container:
-                    stream = container.add_stream(self.codec, Fraction(fps).limit_denominator(1001), dict(self.options))
-                    assert isinstance(stream, av.VideoStream)
-                    stream.width, stream.height, stream.pix_fmt = width, height, pixel_format
-                    tags = stream.codec_context
-                    tags.colorspace = tags.color_primaries = _BT709
-                    tags.color_trc, tags.color_range = _SRGB_TRANSFER, _LIMITED_RANGE
-                    for pixels in frames:
-                        even = np.pad(pixels, ((0, height - size[1]), (0, width - size[0]), (0, 0)), "edge")
-                        frame = av.VideoFrame.from_ndarray(even, format="rgba")
-                        frame = frame.reformat(format=pixel_format, dst_colorspace="ITU709", dst_color_range="MPEG")
-                        container.mux(stream.encode(frame))
-                    container.mux(stream.encode())
-                file.flush()
-                os.fsync(file.fileno())
-            draft.replace(target)
-        except (OSError, av.FFmpegError) as error:
-            raise LookDevError(f"Cannot write {str(path)!r}: {describe_error(error)}.") from error
-        finally:
-            with suppress(OSError):
-                draft.unlink()
+            with replacing(path) as file, av.open(file, "w", format=self.container) as container:
+                stream = container.add_stream(self.codec, Fraction(fps).limit_denominator(1001), dict(self.options))
+                assert isinstance(stream, av.VideoStream)
+                stream.width, stream.height, stream.pix_fmt = width, height, pixel_format
+                tags = stream.codec_context
+                tags.colorspace = tags.color_primaries = _BT709
+                tags.color_trc, tags.color_range = _SRGB_TRANSFER, _LIMITED_RANGE
+                for pixels in frames:
+                    even = np.pad(pixels, ((0, height - size[1]), (0, width - size[0]), (0, 0)), "edge")
+                    frame = av.VideoFrame.from_ndarray(even, format="rgba")
+                    frame = frame.reformat(format=pixel_format, dst_colorspace="ITU709", dst_color_range="MPEG")
+                    container.mux(stream.encode(frame))
+                container.mux(stream.encode())
+        except av.FFmpegError as error:
+            raise write_error(path, describe_error(error)) from error
 
 
 VIDEO_FORMATS = {
-    "mp4": VideoFormat("mp4", b"ftyp", "libx264", {"crf": "16"}, "yuv420p"),
-    "mov": VideoFormat("mov", b"ftyp", "prores_ks", {"profile": "4444"}, "yuv444p10le", "yuva444p10le"),
+    "mp4": VideoFormat("mp4", (4, b"ftyp"), "libx264", {"crf": "16"}, "yuv420p"),
+    "mov": VideoFormat("mov", (4, b"ftyp"), "prores_ks", {"profile": "4444"}, "yuv444p10le", "yuva444p10le"),
     "webm": VideoFormat(
-        "webm", b"\x1a\x45\xdf\xa3", "libvpx-vp9", {"crf": "18", "b": "0", "row-mt": "1"}, "yuv420p", "yuva420p"
+        "webm", (0, b"\x1a\x45\xdf\xa3"), "libvpx-vp9", {"crf": "18", "b": "0", "row-mt": "1"}, "yuv420p", "yuva420p"
     ),
 }

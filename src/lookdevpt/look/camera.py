@@ -89,6 +89,19 @@ class Camera(Section):
         up = (-sin_yaw * sin_pitch, cos_pitch, -cos_yaw * sin_pitch)
         return combined(cos_roll, right, -sin_roll, up), combined(cos_roll, up, sin_roll, right), forward
 
+    @property
+    def half_height(self) -> float:
+        """Of the picture, one unit ahead."""
+        return math.tan(math.radians(self.fov_degrees) / 2)
+
+    @property
+    def focus_point(self) -> Vec3:
+        return combined(1, self.position, self.focus_distance, self.basis()[2])
+
+    def looking_at(self, point: Vec3, distance: float) -> Self:
+        """Turned as it is, and moved to where the point lies ahead and in focus."""
+        return self.changed(position=combined(1, point, -distance, self.basis()[2]), focus_distance=distance)
+
     def depth_of(self, point: Vec3) -> float:
         """How far the point lies along the view direction."""
         return dot(combined(1, point, -1, self.position), self.basis()[2])
@@ -105,3 +118,9 @@ def combined(a: float, u: Vec3, b: float, v: Vec3) -> Vec3:
 
 def dot(u: Vec3, v: Vec3) -> float:
     return u[0] * v[0] + u[1] * v[1] + u[2] * v[2]
+
+
+def turned_about_y(vector: Vec3, angle: float) -> Vec3:
+    """The way that yaw rises."""
+    x, y, z = vector
+    return x * math.cos(angle) + z * math.sin(angle), y, z * math.cos(angle) - x * math.sin(angle)

@@ -34,26 +34,21 @@ def default_view(scene: Scene, aspect: float) -> Camera:
 
     camera = Camera(yaw=_DEFAULT_YAW, pitch=_DEFAULT_PITCH)
     right, up, forward = camera.basis()
-    half_height = math.tan(math.radians(camera.fov_degrees) / 2) / _DEFAULT_MARGIN
+    half_height = camera.half_height / _DEFAULT_MARGIN
     corners = [combined(1, (x, y, z), -1, centre) for x, y, z in itertools.product(*_extents(scene))]
     distance = max(
         max(abs(dot(corner, right)) / aspect, abs(dot(corner, up))) / half_height - dot(corner, forward)
         for corner in corners
     )
-    return _backed_away(camera, centre, max(distance, _DEFAULT_MARGIN * radius))
+    return camera.looking_at(centre, max(distance, _DEFAULT_MARGIN * radius)).stored()
 
 
 def fitted(camera: Camera, scene: Scene, aspect: float, padding: float) -> Camera:
     """The camera, turned as it is, moved to where the scene's radius times `padding` spans half the picture."""
     centre, radius = bounding_sphere(scene)
-    half_extent = math.tan(math.radians(camera.fov_degrees) / 2) * min(aspect, 1.0)
-    return _backed_away(camera, centre, padding * radius / half_extent)
+    half_extent = camera.half_height * min(aspect, 1.0)
+    return camera.looking_at(centre, padding * radius / half_extent).stored()
 
 
 def _extents(scene: Scene) -> list[tuple[float, float]]:
     return list(zip(*scene.geometry.bounds, strict=True))
-
-
-def _backed_away(camera: Camera, centre: Vec3, distance: float) -> Camera:
-    position = combined(1, centre, -distance, camera.basis()[2])
-    return camera.changed(position=position, focus_distance=distance).stored()

@@ -1,5 +1,6 @@
 """The kinds of change that a Look can undergo, and the rendering histories that each one spoils."""
 
+from collections.abc import Iterable
 from enum import IntFlag
 
 
@@ -58,3 +59,8 @@ def cleared_domains(change: Change) -> Domain:
     for bit in change:
         cleared |= _CLEARS[bit]
     return cleared
+
+
+def strongest_history_mode(modes: Iterable[str]) -> str:
+    """The one that counts when several edits reach the renderer as one."""
+    return max(modes, key=("auto", "preserve", "reset").index, default="auto")

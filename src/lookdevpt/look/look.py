@@ -60,6 +60,17 @@ class Look(Section):
         )
         return self.changed(camera=camera)
 
+    def with_longest_side(self, pixels: float) -> Self:
+        """The same view at another size."""
+        width, height = self.display.width, self.display.height
+        scale = pixels / max(width, height)
+        size = {"width": max(round(width * scale), 1), "height": max(round(height * scale), 1)}
+        return self.changed(display=self.display.changed(**size))
+
+    def showing(self, debug_view: int) -> Self:
+        same = debug_view == self.view.debug_view
+        return self if same else self.changed(view=self.view.changed(debug_view=debug_view))
+
     def with_material(self, index: int, material: Material) -> Self:
         return self.changed(materials=(*self.materials[:index], material, *self.materials[index + 1 :]))
 

@@ -6,6 +6,7 @@ import os
 import re
 import shlex
 import subprocess
+import unicodedata
 from collections.abc import Iterable
 
 _LONGEST_QUOTE = 80
@@ -57,6 +58,11 @@ def suggestion(given: str, accepted: Iterable[str]) -> str:
     wanted = as_key(given[:_LONGEST_QUOTE]) or given[:_LONGEST_QUOTE]
     near = difflib.get_close_matches(wanted, by_key, n=1, cutoff=0.6) or [key for key in by_key if wanted in key]
     return f" Did you mean {quoted(by_key[near[0]])}?" if wanted and near else ""
+
+
+def searchable(name: str) -> str:
+    """Folds case, and the half- and full-width forms that Japanese names mix."""
+    return unicodedata.normalize("NFKC", name).casefold()
 
 
 def as_key(label: str) -> str:

@@ -3,10 +3,8 @@
 import asyncio
 import logging
 from collections.abc import AsyncIterator, Callable
-from concurrent.futures import Future
 from contextlib import AbstractContextManager, ExitStack, asynccontextmanager
-from threading import Thread
-from typing import Any, TypeVar
+from typing import Any
 
 import anyio
 import mcp_types as types
@@ -25,11 +23,11 @@ from lookdevpt.mcp.relay import Relay
 from lookdevpt.mcp.running import find_server
 from lookdevpt.mcp.service import Service
 from lookdevpt.mcp.tools import tool_result
+from lookdevpt.threads import on_daemon_thread
 
 log = logging.getLogger(__name__)
 
 Launcher = Callable[[], AbstractContextManager[Engine]]
-_T = TypeVar("_T")
 
 
 class OnDemandBackend:
@@ -78,7 +76,7 @@ class OnDemandBackend:
     def _choose(self) -> asyncio.Future[Backend]:
         """Concurrent callers share one attempt. After a failed one the next call tries again."""
         if self._choice is None or (self._choice.done() and self._choice.exception()):
-            self._choice = asyncio.wrap_future(_in_background("lookdevpt-start", self._connect))
+            self._choice = asyncio.wrap_future(on_daemon_thread("lookdevpt-start", self._connect))
         return self._choice
 
     def _connect(self) -> Backend:
@@ -96,22 +94,7 @@ class OnDemandBackend:
 def serve_stdio(backend: Backend) -> None:
     """Returns when standard input closes. Meanwhile the SDK points file descriptor 1 at standard error."""
     # Off the main thread, where a signal would have to wait for the blocking read of standard input.
-    _in_background("lookdevpt-stdio", lambda: asyncio.run(_serve(backend))).result()
-
-
-def _in_background(name: str, function: Callable[[], _T]) -> Future[_T]:
-    """On a daemon thread, so that a download or a long load cannot keep the process alive after its client has gone."""
-    future: Future[_T] = Future()
-    future.set_running_or_notify_cancel()
-
-    def run() -> None:
-        try:
-            future.set_result(function())
-        except Exception as error:
-            future.set_exception(error)
-
-    Thread(target=run, name=name, daemon=True).start()
-    return future
+    on_daemon_thread("lookdevpt-stdio", lambda: asyncio.run(_serve(backend))).result()
 
 
 async def _serve(backend: Backend) -> None:

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from lookdevpt.render.device import select_device
+from lookdevpt.scene.color import LUMINANCE_WEIGHTS
 
 DEVICE = select_device()
 
@@ -20,7 +21,6 @@ drjit.set_backend("llvm" if DEVICE.kind == "cpu" else DEVICE.kind)
 dr: Any = drjit
 Bool: TypeAlias = drjit.auto.ad.Bool
 Float: TypeAlias = drjit.auto.ad.Float
-Float16: TypeAlias = drjit.auto.ad.Float16
 Int32: TypeAlias = drjit.auto.ad.Int32
 UInt32: TypeAlias = drjit.auto.ad.UInt32
 Vector2f: TypeAlias = drjit.auto.ad.Array2f
@@ -28,7 +28,6 @@ Vector3f: TypeAlias = drjit.auto.ad.Array3f
 Vector4f: TypeAlias = drjit.auto.ad.Array4f
 Color: TypeAlias = drjit.auto.ad.Array3f  # linear Rec. 709
 
-LUMINANCE_WEIGHTS = (0.2126, 0.7152, 0.0722)
 
 T = TypeVar("T")
 

@@ -1,6 +1,5 @@
 """A thin-lens camera. Image positions are in [0, 1] squared, from the top left."""
 
-import math
 from dataclasses import dataclass
 
 from lookdevpt.look.camera import Camera
@@ -39,7 +38,7 @@ class Lens:
 
 
 def build_lens(camera: Camera, aspect: float) -> Lens:
-    half_height = math.tan(math.radians(camera.fov_degrees) / 2)
+    half_height = camera.half_height
     right, up, forward = (uniform(Vector3f, axis) for axis in camera.basis())
     return Lens(
         uniform(Vector3f, camera.position),

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from lookdevpt.scene import dds
 from lookdevpt.scene.model import Pixels
-from lookdevpt.scene.reading import UnreadableError
+from lookdevpt.scene.reading import UnreadableError, refuse_lfs_pointer
 from lookdevpt.storage import describe_error
 
 MAX_IMAGE_PIXELS = 16384 * 8192
@@ -45,8 +45,7 @@ def open_image(content: Content, *, precise: bool = False) -> AbstractContextMan
     """`precise` keeps all 16 bits of a PNG. Raises UnreadableError or OSError."""
     with _stream(content) as file:
         header = file.read(dds.HEADER_BYTES)
-    if header.startswith(b"version https://git-lfs"):
-        raise UnreadableError("it is a Git LFS pointer; run `git lfs pull` to get the file itself")
+    refuse_lfs_pointer(header)
     if header.startswith(b"\xabKTX 20"):
         return _open_basis(content)
     if layout := dds.float_layout(header):

@@ -10,9 +10,7 @@ import PIL.Image
 from numpy.typing import NDArray
 from PIL.PngImagePlugin import PngInfo
 
-from lookdevpt.errors import LookDevError
-from lookdevpt.scene.reading import quoted
-from lookdevpt.storage import describe_error, write_atomically
+from lookdevpt.storage import describe_error, refuse_other_kinds, write_atomically, write_error
 
 _SIGNATURES = {"png": b"\x89PNG\r\n\x1a\n", "exr": b"\x76\x2f\x31\x01", "hdr": b"#?R"}
 
@@ -46,19 +44,7 @@ def write_hdr(path: str | Path, pixels: NDArray[np.floating]) -> None:
 
 def check_replaceable(path: str | Path, kind: str) -> None:
     """Refuses a path that holds anything but a "png", "exr" or "hdr" picture. Worth asking before a long render."""
-    signature = _SIGNATURES[kind]
-    file = Path(path)
-    try:
-        if not file.exists():
-            return
-        if not file.is_file():
-            raise LookDevError(f"Cannot write {quoted(path)}: it is {'a folder' if file.is_dir() else 'not a file'}.")
-        with file.open("rb") as stream:
-            header = stream.read(len(signature))
-    except OSError as error:
-        raise LookDevError(f"Cannot write {quoted(path)}: {describe_error(error)}.") from error
-    if header not in (signature, b""):
-        raise LookDevError(f"Cannot write {quoted(path)}: it exists and is not a picture in {kind.upper()} format.")
+    refuse_other_kinds(path, _SIGNATURES[kind], f"a picture in {kind.upper()} format")
 
 
 def _encode_linear(
@@ -88,4 +74,4 @@ def _encode_linear(
                 raise OSError(f"its draft was cut short, so {tempfile.gettempdir()} may be full")
             return draft.read_bytes()
     except OSError as error:
-        raise LookDevError(f"Cannot write {quoted(destination)}: {describe_error(error)}.") from error
+        raise write_error(destination, describe_error(error)) from error

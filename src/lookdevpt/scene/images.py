@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from lookdevpt.scene.color import linear_to_srgb, srgb_to_linear
 from lookdevpt.scene.decoders import Content, open_image
 from lookdevpt.scene.frames import Floats
 from lookdevpt.scene.model import EnvironmentMap, Image, Pixels
@@ -48,14 +49,6 @@ def decode_texture(content: Content, *, color: bool = False) -> tuple[Pixels, bo
 
 def to_bytes(fractions: Floats) -> NDArray[np.uint8]:
     return np.rint(fractions.clip(0, 1) * 255).astype(np.uint8)
-
-
-def srgb_to_linear(values: Floats) -> Floats:
-    return np.where(values <= 0.04045, values / 12.92, ((values + 0.055) / 1.055) ** 2.4)
-
-
-def linear_to_srgb(values: Floats) -> Floats:
-    return np.where(values <= 0.0031308, values * 12.92, 1.055 * values ** (1 / 2.4) - 0.055)
 
 
 def _usable_radiance(values: Floats) -> NDArray[np.float32]:

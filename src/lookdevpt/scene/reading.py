@@ -23,19 +23,30 @@ def reading(kind: str, path: str | Path) -> Iterator[None]:
         raise LookDevError(f"Cannot load the {kind} {quoted(path)}: there is not enough memory.") from error
 
 
-def locate(path: str | Path, suffixes: Collection[str]) -> Path:
-    """The absolute path of a file that exists, has one of the suffixes and is not empty."""
+def existing_file(path: str | Path) -> Path:
+    """Its absolute path."""
     if is_url(str(path)):
         raise UnreadableError("URLs are never fetched")
     found = find_file(str(path), Path())
     if found is None:
         raise UnreadableError("it is a folder" if str(path) and Path(path).is_dir() else "there is no such file")
+    return found
+
+
+def locate(path: str | Path, suffixes: Collection[str]) -> Path:
+    """The absolute path of a file that exists, has one of the suffixes and is not empty."""
+    found = existing_file(path)
     if found.suffix.lower() not in suffixes:
         kind = f"{quoted(found.suffix.lower())} files" if found.suffix else "files without an extension"
         raise UnreadableError(f"{kind} are not supported; use {', '.join(suffixes)}")
     if found.stat().st_size == 0:
         raise UnreadableError("the file is empty")
     return found
+
+
+def refuse_lfs_pointer(content: bytes) -> None:
+    if content.startswith(b"version https://git-lfs"):
+        raise UnreadableError("it is a Git LFS pointer; run `git lfs pull` to get the file itself")
 
 
 def quoted(text: str | Path, limit: int = 300) -> str:

@@ -7,7 +7,7 @@ from pathlib import Path
 from lookdevpt.actions.action import Call, PendingWrite, action
 from lookdevpt.actions.json_files import read_json
 from lookdevpt.actions.paths import typed_path
-from lookdevpt.actions.project.layout import LAYOUT, is_project
+from lookdevpt.actions.project.layout import LAYOUT, PROJECT_SUFFIX, is_project
 from lookdevpt.actions.project.loading import open_project
 from lookdevpt.actions.project.saving import write_project
 from lookdevpt.errors import LookDevError
@@ -15,8 +15,11 @@ from lookdevpt.look.settings import FilePath
 from lookdevpt.scene.reading import quoted
 from lookdevpt.storage import describe_error
 
-_SUFFIX = ".lookdevpt.json"
-_PATH = {"path": FilePath(f"The project file (*{_SUFFIX}): absolute, or relative to the renderer's working directory.")}
+_PATH = {
+    "path": FilePath(
+        f"The project file (*{PROJECT_SUFFIX}): absolute, or relative to the renderer's working directory."
+    )
+}
 
 
 @action(
@@ -105,4 +108,4 @@ def _holds_project(file: Path) -> bool:
         return False
     # Other JSON may well have a "mode" or a "camera", so under another name the evidence must be stronger.
     known = len(LAYOUT.keys() & document.keys())
-    return file.name.lower().endswith(_SUFFIX) or known > len(LAYOUT) // 2 or known == len(document) > 1
+    return file.name.lower().endswith(PROJECT_SUFFIX) or known > len(LAYOUT) // 2 or known == len(document) > 1

@@ -9,6 +9,7 @@ from typing import Any
 
 from lookdevpt.look.settings import Json
 
+PROJECT_SUFFIX = ".lookdevpt.json"
 SCHEMA_VERSION = 2
 EXTENSIONS_VERSION = 1
 

@@ -19,7 +19,7 @@ def lighting_panel(desk: Desk) -> None:
             form.rows("environment*")
     form.skip("environment*")
     form.group("Sun", "sunNEE", "intensity", "color", "direction", "sun*")
-    form.group("Background", "background*", "shadowCatcher*", "ground*")
+    form.group("Background", "background*", "shadowCatcher")
     if form.group("Sky", "sky*", opened=False) and desk.look.lighting.environment_enabled:
         widgets.note("The environment map replaces this sky.", theme.WARNING)
     form.group("Emission", "emissive*", "procedural*", "areaLight*", opened=False)

@@ -1,6 +1,5 @@
 """The Material panel: a searchable list, and the selected material's properties, textures, variants and presets."""
 
-import unicodedata
 from typing import Any
 
 from imgui_bundle import icons_fontawesome_6 as icons
@@ -13,14 +12,10 @@ from lookdevpt.editor.forms import Form
 from lookdevpt.editor.panels.textures import image_in, texture_slots
 from lookdevpt.editor.ui import controls, widgets
 from lookdevpt.look.materials import MATERIAL_GROUPS, Material
+from lookdevpt.look.wording import searchable
 from lookdevpt.scene.model import Scene, Slot
 
 _FEWEST_ROWS, _MOST_ROWS = 3, 12
-
-
-def _searchable(text: str) -> str:
-    """Folds case, and the half- and full-width forms that Japanese names mix."""
-    return unicodedata.normalize("NFKC", text).casefold()
 
 
 def _is_on(value: Any, default: Any) -> bool:
@@ -68,8 +63,8 @@ class MaterialPanel:
         _, self._search = imgui.input_text_with_hint("##search", hint, self._search)
         if self._listed_for != (desk.assets.scene, self._search):
             self._listed_for, self._revealed = (desk.assets.scene, self._search), -1
-            words = _searchable(self._search).split()
-            names = (_searchable(material.name) for material in materials)
+            words = searchable(self._search).split()
+            names = (searchable(material.name) for material in materials)
             self._listed = [index for index, name in enumerate(names) if all(word in name for word in words)]
         reveal = self._listed.index(selected) if selected != self._revealed and selected in self._listed else None
         self._revealed = selected

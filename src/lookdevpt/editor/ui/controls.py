@@ -5,11 +5,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 from imgui_bundle import ImVec2, ImVec4, imgui
 
 from lookdevpt.editor.ui import theme, widgets
 from lookdevpt.look.debug_views import DEBUG_VIEWS, DebugViewId
 from lookdevpt.look.settings import LARGEST_NUMBER, Choice, Flag, Integer, Number, Setting, Text, Vector
+from lookdevpt.scene.color import linear_to_srgb, srgb_to_linear
 
 _SUFFIXES = {"degrees": "°", "milliseconds": " ms", "pixels": " px", "stops": " EV", "nanometres": " nm"}
 _ZERO_MEANS = {"radianceClamp": "Off", "turntable": "Off"}
@@ -164,18 +166,8 @@ def _direction(setting: Vector, travelling: Sequence[float]) -> list[float] | No
     return [-math.sin(around) * math.cos(up), -math.sin(up), -math.cos(around) * math.cos(up)]
 
 
-def to_srgb(linear: float) -> float:
-    linear = min(max(linear, 0.0), 1.0)
-    return 12.92 * linear if linear <= 0.0031308 else float(1.055 * linear ** (1 / 2.4) - 0.055)
-
-
-def to_linear(srgb: float) -> float:
-    return srgb / 12.92 if srgb <= 0.04045 else float(((srgb + 0.055) / 1.055) ** 2.4)
-
-
 def swatch_of(linear: Sequence[float]) -> ImVec4:
-    peak = max(1.0, *linear[:3])
-    red, green, blue = (to_srgb(component / peak) for component in linear[:3])
+    red, green, blue = linear_to_srgb(np.maximum(linear[:3], 0.0) / max(1.0, *linear[:3])).tolist()
     return ImVec4(red, green, blue, 1)
 
 
@@ -204,7 +196,7 @@ def _color(name: str, linear: Sequence[float]) -> list[float] | None:
             "##picker", [shown.x, shown.y, shown.z], flags | imgui.ColorEditFlags_.display_hex
         )
         if changed:
-            picked = [round(max(1.0, *linear) * to_linear(component), 5) for component in srgb]
+            picked = (max(1.0, *linear) * srgb_to_linear(np.array(srgb))).round(5).tolist()
         widgets.text("Linear RGB", theme.LABEL)
         picked = _numbers("linear", linear, 0.004, 0, 1e6) or picked
         imgui.pop_item_width()

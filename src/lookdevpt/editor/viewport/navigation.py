@@ -9,7 +9,7 @@ RADIANS_PER_PIXEL = 0.004
 
 
 def pivot(camera: Camera) -> Vec3:
-    return combined(1, camera.position, camera.focus_distance, camera.basis()[2])
+    return camera.focus_point
 
 
 def turned(camera: Camera, yaw: float, pitch: float) -> Camera:
@@ -17,20 +17,20 @@ def turned(camera: Camera, yaw: float, pitch: float) -> Camera:
 
 
 def orbited(camera: Camera, yaw: float, pitch: float) -> Camera:
-    return _looking_at(turned(camera, yaw, pitch), pivot(camera), camera.focus_distance)
+    return turned(camera, yaw, pitch).looking_at(pivot(camera), camera.focus_distance)
 
 
 def panned(camera: Camera, across: float, down: float) -> Camera:
     """What is in focus follows the pointer, whose movement is given in picture heights."""
     right, up, _ = camera.basis()
-    height = 2 * camera.focus_distance * _half_height(camera)
+    height = 2 * camera.focus_distance * camera.half_height
     return camera.changed(position=combined(1, camera.position, height, combined(-across, right, down, up)))
 
 
 def dollied(camera: Camera, factor: float, nearest: float) -> Camera:
     """Scales the distance to the pivot. From `nearest` on, the pivot is pushed ahead, so that a dolly never stalls."""
     distance = camera.focus_distance * factor
-    moved = _looking_at(camera, pivot(camera), distance)
+    moved = camera.looking_at(pivot(camera), distance)
     return moved.changed(focus_distance=max(distance, min(nearest, camera.focus_distance)))
 
 
@@ -43,14 +43,14 @@ def flown(camera: Camera, right: float, up: float, ahead: float) -> Camera:
 
 def framing(camera: Camera, centre: Vec3, radius: float, aspect: float) -> Camera:
     """Turned as it is, and just far enough away to show the whole sphere."""
-    half_angle = math.atan(_half_height(camera) * min(aspect, 1.0))
-    return _looking_at(camera, centre, radius / math.sin(half_angle))
+    half_angle = math.atan(camera.half_height * min(aspect, 1.0))
+    return camera.looking_at(centre, radius / math.sin(half_angle))
 
 
 def ray_through(camera: Camera, u: float, v: float, aspect: float) -> Vec3:
     """The direction, one unit deep, through a point of the picture, from (0, 0) at its top left to (1, 1)."""
     right, up, forward = camera.basis()
-    return combined(1, forward, _half_height(camera), combined((2 * u - 1) * aspect, right, 1 - 2 * v, up))
+    return combined(1, forward, camera.half_height, combined((2 * u - 1) * aspect, right, 1 - 2 * v, up))
 
 
 def projected(camera: Camera, point: Vec3, aspect: float) -> tuple[float, float] | None:
@@ -58,12 +58,4 @@ def projected(camera: Camera, point: Vec3, aspect: float) -> tuple[float, float]
     x, y, z = (dot(combined(1, point, -1, camera.position), axis) for axis in camera.basis())
     if z <= 1e-4 * math.hypot(x, y):
         return None
-    return 0.5 + x / (2 * z * _half_height(camera) * aspect), 0.5 - y / (2 * z * _half_height(camera))
-
-
-def _half_height(camera: Camera) -> float:
-    return math.tan(math.radians(camera.fov_degrees) / 2)
-
-
-def _looking_at(camera: Camera, point: Vec3, distance: float) -> Camera:
-    return camera.changed(position=combined(1, point, -distance, camera.basis()[2]), focus_distance=distance)
+    return 0.5 + x / (2 * z * camera.half_height * aspect), 0.5 - y / (2 * z * camera.half_height)

@@ -11,7 +11,7 @@ from lookdevpt.editor.viewport import navigation
 from lookdevpt.editor.viewport.navigation import RADIANS_PER_PIXEL
 from lookdevpt.editor.viewport.picking import Hit, material_sphere, pick
 from lookdevpt.editor.viewport.placement import Placement
-from lookdevpt.look.camera import Camera
+from lookdevpt.look.camera import Camera, turned_about_y
 from lookdevpt.scene.model import Vec3
 
 _CAMERA, _LIGHTING = Route("set_camera"), Route("set_lighting")
@@ -129,8 +129,7 @@ def _turn_light(desk: Desk, angle: float) -> None:
         rotation = math.remainder(lighting.environment_rotation + angle, math.tau)
         desk.edits.change(_LIGHTING, {"environmentRotation": rotation})
     else:
-        (x, y, z), sin, cos = lighting.direction, math.sin(angle), math.cos(angle)
-        desk.edits.change(_LIGHTING, {"direction": [x * cos - z * sin, y, x * sin + z * cos]})
+        desk.edits.change(_LIGHTING, {"direction": list(turned_about_y(lighting.direction, -angle))})
 
 
 def _pick(desk: Desk, camera: Camera, point: tuple[float, float], *, focus: bool) -> None:

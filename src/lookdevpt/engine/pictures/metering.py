@@ -8,12 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lookdevpt.look.settings import Json
+from lookdevpt.scene.color import LUMINANCE_WEIGHTS
 
 ToneMap = Callable[[NDArray[np.float32]], NDArray[np.uint8]]
 
 HISTOGRAM_BINS = 16
 
-_REC_709 = np.array([0.2126, 0.7152, 0.0722], np.float32)
+_REC_709 = np.array(LUMINANCE_WEIGHTS, np.float32)
 _MIDDLE_GREY = 0.18
 _BLACK, _CLIPPED = 2, 250  # of 255. A filmic curve takes stops more to reach 255, and shows no detail on the way.
 _DARKEST_METERED = 1e-3  # of the mean, so that a few black pixels cannot drag a logarithmic mean down

@@ -9,7 +9,7 @@ from lookdevpt.engine.errands import await_errand
 from lookdevpt.engine.pictures.scaling import Size, resized, within
 from lookdevpt.engine.queue import Plan
 from lookdevpt.engine.requests import Reply
-from lookdevpt.engine.sittings import Goal, Sitting, showing, sit, with_longest_side
+from lookdevpt.engine.sittings import Goal, Sitting, sit
 from lookdevpt.engine.tools import pictures
 from lookdevpt.engine.tools.tool import Tool, ToolCall, ToolKind, in_background
 from lookdevpt.errors import LookDevError
@@ -17,6 +17,7 @@ from lookdevpt.look.look import Look
 from lookdevpt.look.quality import MOST_REFERENCE_SAMPLES
 from lookdevpt.look.section import object_schema
 from lookdevpt.look.settings import Integer, Json, Number
+from lookdevpt.look.viewing import LONGEST_SIDE
 from lookdevpt.look.wording import quoted
 
 _ARGUMENTS = {
@@ -36,7 +37,7 @@ _ARGUMENTS = {
         "The most pixels on the picture's longer side. A capture that waits is rendered at this size, which is far "
         "sooner: 512 is enough for most decisions.",
         16,
-        16384,
+        LONGEST_SIDE,
         strict=True,
     ),
     "crop": pictures.rectangle("Only this part of the viewport"),
@@ -47,7 +48,7 @@ _ARGUMENTS = {
 
 def _plan(call: ToolCall) -> Plan:
     given, snapshot = call.read(_ARGUMENTS), call.studio.snapshot
-    look = showing(snapshot.shown_look, given.get("view", snapshot.look.view.debug_view))
+    look = snapshot.shown_look.showing(given.get("view", snapshot.look.view.debug_view))
     assets = snapshot.workspace.assets
     window = pictures.window_in((look.display.width, look.display.height), given.get("crop"), "crop")
     size = within(window[2:], given.get("maxSize", max(window[2:])))
@@ -73,7 +74,7 @@ def _until_converged(look: Look) -> int:
 def _reduced(look: Look, window: Window, size: Size) -> tuple[Look, Window]:
     """The Look at the resolution at which that window has this size."""
     scale = max(size) / max(window[2:])
-    look = with_longest_side(look, scale * max(look.display.width, look.display.height))
+    look = look.with_longest_side(scale * max(look.display.width, look.display.height))
     width, height = min(size[0], look.display.width), min(size[1], look.display.height)
     x = min(round(window.x * scale), look.display.width - width)
     y = min(round(window.y * scale), look.display.height - height)

@@ -11,7 +11,7 @@ from lookdevpt.engine.pictures.sheets import lay_out
 from lookdevpt.engine.queue import Plan
 from lookdevpt.engine.renderer import Renderer
 from lookdevpt.engine.requests import Reply, Request
-from lookdevpt.engine.sittings import Goal, Progress, showing, sit_aside, with_longest_side
+from lookdevpt.engine.sittings import Goal, Progress, sit_aside
 from lookdevpt.engine.tools import pictures
 from lookdevpt.engine.tools.tool import Tool, ToolCall, ToolKind, in_background
 from lookdevpt.engine.variations import AXES, MOST_TILES, Tile, tiles_for
@@ -55,8 +55,8 @@ def _draw(
 ) -> Turns[list[Picture]]:
     drawn: list[Picture] = []
     for done, tile in enumerate(tiles):
-        look = with_longest_side(tile.workspace.look, given.get("tileSize", _USUAL_TILE_SIZE))
-        look = showing(look, given.get("view", look.view.debug_view))
+        look = tile.workspace.look.with_longest_side(given.get("tileSize", _USUAL_TILE_SIZE))
+        look = look.showing(given.get("view", look.view.debug_view))
         goal = Goal(given.get("samples", _USUAL_SAMPLES), deadline=deadline, share=1 / (len(tiles) - done))
         sitting = yield from sit_aside(
             renderer, look, tile.workspace.assets, goal, _progress(request, done, len(tiles))

@@ -8,7 +8,7 @@ from lookdevpt.engine.captures import KEPT_CAPTURES, Capture, Origin, Window
 from lookdevpt.engine.errands import await_errand
 from lookdevpt.engine.queue import Plan
 from lookdevpt.engine.requests import Reply
-from lookdevpt.engine.sittings import Goal, showing, sit
+from lookdevpt.engine.sittings import Goal, sit
 from lookdevpt.engine.snapshot import Snapshot
 from lookdevpt.engine.tools.tool import Tool, ToolCall, ToolKind, in_background
 from lookdevpt.errors import LookDevError
@@ -49,8 +49,8 @@ def _plan(call: ToolCall) -> Plan:
     def carry_out() -> Future[Reply]:
         snapshot = call.studio.snapshot
         if not restores:
-            saved = workspace.saved and showing(workspace.saved, final.id)  # a pack is not unsaved work
-            call.studio.commit(replace(workspace, look=showing(look, final.id), saved=saved), call.request)
+            saved = workspace.saved and workspace.saved.showing(final.id)  # a pack is not unsaved work
+            call.studio.commit(replace(workspace, look=look.showing(final.id), saved=saved), call.request)
         return in_background(lambda: _develop(call, snapshot, views, final))
 
     tour = f"{', '.join(view.label for view in views)} in turn, then {final.label}"
@@ -58,7 +58,7 @@ def _plan(call: ToolCall) -> Plan:
 
 
 def _capture(call: ToolCall, snapshot: Snapshot, view: DebugView) -> tuple[Capture, str]:
-    look, assets = showing(snapshot.shown_look, view.id), snapshot.workspace.assets
+    look, assets = snapshot.shown_look.showing(view.id), snapshot.workspace.assets
     pending = call.studio.loop.run(lambda viewport: sit(viewport, look, assets, Goal(), lambda *_: None))
     sitting = await_errand(call.request, pending)
     picture, window = sitting.picture, Window(0, 0, look.display.width, look.display.height)

@@ -1,12 +1,10 @@
 """list_materials: a page of the materials, so that thousands of them do not flood a model's context."""
 
-import unicodedata
-
 from lookdevpt.engine.requests import Reply
 from lookdevpt.engine.tools.tool import Tool, ToolCall, ToolKind
 from lookdevpt.look.section import object_schema
 from lookdevpt.look.settings import Flag, Integer, Text
-from lookdevpt.look.wording import quoted, suggestion
+from lookdevpt.look.wording import quoted, searchable, suggestion
 
 _USUAL_LIMIT = 32
 _BRIEF_LIMIT = 200
@@ -29,8 +27,8 @@ _ARGUMENTS = {
 def _answer(call: ToolCall) -> Reply:
     given, snapshot = call.read(_ARGUMENTS), call.studio.snapshot
     names, wanted = [material.name for material in snapshot.look.materials], given.get("name", "")
-    folded = _folded(wanted)
-    matches = [index for index, name in enumerate(names) if folded in _folded(name)]
+    folded = searchable(wanted)
+    matches = [index for index, name in enumerate(names) if folded in searchable(name)]
     start = given.get("offset", 0)
     usual = _BRIEF_LIMIT if given.get("brief") else _USUAL_LIMIT
     end = start + given.get("limit", _MOST_UNPAGED if not given and len(matches) <= _MOST_UNPAGED else usual)
@@ -43,10 +41,6 @@ def _answer(call: ToolCall) -> Reply:
     if end < len(matches):
         return Reply(True, f"{message} For more, give offset {end}.", data | {"nextOffset": end})
     return Reply(True, message + ("" if matches else suggestion(wanted, names)), data)
-
-
-def _folded(name: str) -> str:
-    return unicodedata.normalize("NFKC", name).casefold()
 
 
 LIST_MATERIALS = Tool(

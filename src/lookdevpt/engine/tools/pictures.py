@@ -8,11 +8,12 @@ from lookdevpt.errors import LookDevError
 from lookdevpt.look.debug_views import find_debug_view
 from lookdevpt.look.quality import MOST_REFERENCE_SAMPLES
 from lookdevpt.look.settings import Integer, Json, Number, Setting, Text, wrong_type
+from lookdevpt.look.viewing import LONGEST_SIDE
 from lookdevpt.look.wording import listed
 
 USUAL_TIMEOUT_SECONDS = 45  # many clients give up after a minute
 
-_COORDINATE = Integer("", 0, 16384, strict=True)
+_COORDINATE = Integer("", 0, LONGEST_SIDE, strict=True)
 
 
 @dataclass(frozen=True)

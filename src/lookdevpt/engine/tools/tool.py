@@ -1,6 +1,5 @@
 """What a tool is, and what it is given to work with."""
 
-import threading
 from collections.abc import Callable, Mapping
 from concurrent.futures import Future
 from dataclasses import dataclass
@@ -13,6 +12,7 @@ from lookdevpt.engine.requests import Reply, Request
 from lookdevpt.engine.studio import Studio
 from lookdevpt.look.section import Settings, read_object
 from lookdevpt.look.settings import Json
+from lookdevpt.threads import on_daemon_thread
 
 
 class ToolKind(Enum):
@@ -50,15 +50,4 @@ class Tool:
 
 def in_background(work: Callable[[], Reply]) -> Future[Reply]:
     """For the part of a plan that need not hold up the queue. Long work calls `request.report` between its steps."""
-    future: Future[Reply] = Future()
-
-    def run() -> None:
-        try:
-            reply = work()
-        except Exception as error:
-            future.set_exception(error)
-        else:
-            future.set_result(reply)
-
-    threading.Thread(target=run, name="lookdevpt-tool", daemon=True).start()
-    return future
+    return on_daemon_thread("lookdevpt-tool", work)

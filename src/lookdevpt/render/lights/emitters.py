@@ -6,7 +6,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lookdevpt.render.arrays import (
-    LUMINANCE_WEIGHTS,
     Bool,
     Color,
     Float,
@@ -27,6 +26,7 @@ from lookdevpt.render.lights.sample import LightSample
 from lookdevpt.render.lights.tree import LightTree, Vantage, build_tree
 from lookdevpt.render.shading.surface import RELATIVE_OFFSET
 from lookdevpt.render.world.stage import Stage
+from lookdevpt.scene.color import LUMINANCE_WEIGHTS
 from lookdevpt.scene.model import Slot
 
 _NOT_IN_MESH = 0xFFFFFFFF

@@ -10,7 +10,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lookdevpt.render.arrays import (
-    LUMINANCE_WEIGHTS,
     Bool,
     Color,
     Float,
@@ -27,6 +26,7 @@ from lookdevpt.render.arrays import (
 from lookdevpt.render.lights.sample import LightSample
 from lookdevpt.render.sampling.distribution import Distributions, build_distributions
 from lookdevpt.render.world.bvh import FAR
+from lookdevpt.scene.color import LUMINANCE_WEIGHTS
 
 _MAX_GRID = (512, 1024)  # rows and columns of the sampling grid; finer ones only miss the cache more
 # The brightest cell over the mean, from no compensation to all. An even sky would lose its samples to its horizon.

@@ -11,10 +11,10 @@ from lookdevpt.look.binding import Bindings
 from lookdevpt.look.materials import Material
 from lookdevpt.render.arrays import Bool, Color, Float, UInt32, Vector3f, dr, read_record, upload
 from lookdevpt.render.world.textures import Encoded, TextureSet
-from lookdevpt.scene.model import COLOR_SLOTS, UNMOVED, AnySlot, LobeSlot, Slot, Vec3
+from lookdevpt.scene.model import COLOR_SLOTS, MAX_EMISSION, UNMOVED, AnySlot, LobeSlot, Slot, Vec3
 
 CLEAR_ROUGHNESS = 0.1  # glass up to this rough blurs light too little to matter to a shadow
-MAX_EMISSION = 1e12  # leaves room to square and sum radiance in 32 bits
+
 
 _OPAQUE, _MASK, _BLEND = 0.0, 1.0, 2.0
 _UNLIT, _LAYERED, _PLACED_APART = 1, 2, 4  # a row's flags

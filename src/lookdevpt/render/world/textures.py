@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 
 from lookdevpt.errors import LookDevError
 from lookdevpt.render.arrays import Bool, Float, Int32, UInt32, Vector2f, Vector4f, dr, read_record, uniform, upload
+from lookdevpt.scene.color import linear_to_srgb
+from lookdevpt.scene.images import to_bytes
 from lookdevpt.scene.model import Image, Texture, Wrap
 
 BANK_TEXELS = 2**31 - 1  # gather indices are signed on the CPU, so more texels than this need another buffer
@@ -36,10 +38,8 @@ def _decode_srgb(value: Float) -> Float:
 
 def _as_srgb(image: Image) -> NDArray[np.uint8]:
     """Colour slots are always decoded from sRGB, so a linear image is encoded on its way in."""
-    linear = np.arange(256) / 255
-    curve = np.where(linear <= 0.0031308, 12.92 * linear, 1.055 * linear ** (1 / 2.4) - 0.055)
-    pixels = image.pixels
-    return np.dstack([np.rint(255 * curve).astype(np.uint8)[pixels[..., :3]], pixels[..., 3]])
+    curve, pixels = to_bytes(linear_to_srgb(np.arange(256) / 255)), image.pixels
+    return np.dstack([curve[pixels[..., :3]], pixels[..., 3]])
 
 
 def _unpack(texel: UInt32, srgb: bool) -> Vector4f:

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from lookdevpt.scene.frames import Floats, Indices
 from lookdevpt.scene.polygons import Polygons
-from lookdevpt.scene.reading import UnreadableError
+from lookdevpt.scene.reading import UnreadableError, refuse_lfs_pointer
 
 MAX_NODE_DEPTH = 1000
 
@@ -28,8 +28,7 @@ _CAUSES = {
 
 def load(content: bytes, kind: str, **options: Any) -> Any:
     """The scene in a file of the kind "FBX" or "OBJ"."""
-    if content.startswith(b"version https://git-lfs"):
-        raise UnreadableError("it is a Git LFS pointer; run `git lfs pull` to get the file itself")
+    refuse_lfs_pointer(content)
     try:
         scene = ufbx.load_memory(
             content,

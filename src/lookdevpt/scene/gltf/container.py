@@ -12,7 +12,7 @@ from pydantic import ValidationError
 from lookdevpt.scene.gltf.compression import MAX_MESHOPT_RATIO, decode_meshopt
 from lookdevpt.scene.gltf.material_schema import MaterialExtensions
 from lookdevpt.scene.gltf.schema import Document, Span, lookup
-from lookdevpt.scene.reading import UnreadableError, quoted
+from lookdevpt.scene.reading import UnreadableError, quoted, refuse_lfs_pointer
 from lookdevpt.scene.search import FileSearch
 from lookdevpt.storage import describe_error
 
@@ -146,8 +146,7 @@ def _split_glb(content: bytes) -> tuple[bytes, memoryview | None]:
 
 
 def _parse(text: bytes) -> Document:
-    if text.startswith(b"version https://git-lfs"):
-        raise UnreadableError("it is a Git LFS pointer; run `git lfs pull` to get the file itself")
+    refuse_lfs_pointer(text)
     try:
         tree = json.loads(text)
     except RecursionError as error:

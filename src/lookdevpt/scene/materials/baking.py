@@ -3,7 +3,8 @@
 import numpy as np
 import PIL.Image
 
-from lookdevpt.scene.images import linear_to_srgb, srgb_to_linear, to_bytes
+from lookdevpt.scene.color import linear_to_srgb, srgb_to_linear
+from lookdevpt.scene.images import to_bytes
 from lookdevpt.scene.model import Pixels, Vec4
 
 _BUMP_HEIGHT = 1 / 256  # of white above black, as a share of the image's width; files do not say

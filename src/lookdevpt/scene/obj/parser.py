@@ -6,8 +6,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from lookdevpt.scene.assemble import check_triangle_count
+from lookdevpt.scene.color import srgb_to_linear
 from lookdevpt.scene.fbx import binding
-from lookdevpt.scene.images import srgb_to_linear
 from lookdevpt.scene.obj.records import ObjScene, decode
 from lookdevpt.scene.placement import TO_LEFT_HANDED
 from lookdevpt.scene.polygons import to_parts

@@ -7,7 +7,6 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from lookdevpt.errors import LookDevError
 from lookdevpt.scene import frames
 from lookdevpt.scene.frames import Floats
 from lookdevpt.scene.gltf.writing.glb import MAGIC, Glb, Json
@@ -15,22 +14,13 @@ from lookdevpt.scene.gltf.writing.materials import material_json, needs_tangents
 from lookdevpt.scene.gltf.writing.textures import TextureWriter
 from lookdevpt.scene.model import Geometry, Scene, SourceCamera, SourceLight, Vec3
 from lookdevpt.scene.reading import quoted
-from lookdevpt.storage import describe_error
+from lookdevpt.storage import refuse_other_kinds
 
 _MIRROR = np.array([1, 1, -1], np.float32)  # between the left-handed world and glTF's
 
 
 def check_glb_replaceable(path: Path) -> None:
-    try:
-        if not path.exists():
-            return
-        if path.is_file():
-            with path.open("rb") as stream:
-                if stream.read(len(MAGIC)) in (MAGIC, b""):
-                    return
-    except OSError as error:
-        raise LookDevError(f"Cannot write {quoted(path)}: {describe_error(error)}.") from error
-    raise LookDevError(f"Cannot write {quoted(path)}: it exists and is not a GLB file.")
+    refuse_other_kinds(path, MAGIC, "a GLB file")
 
 
 def build_glb(scene: Scene, notes: list[str], progress: Callable[[float], None] = lambda fraction: None) -> Glb:
