@@ -54,3 +54,19 @@ def test_files_are_found_in_any_spelling(tmp_path, reference):
 @pytest.mark.parametrize("reference", ["", ".", "gone", "a\0b", "x" * 5000, "https://example.invalid/a"], ids=len)
 def test_what_is_not_a_file_is_not_found(tmp_path, reference):
     assert storage.find_file(reference, tmp_path) is None
+
+
+def test_a_writer_that_fails_midway_leaves_the_old_file_and_no_draft(tmp_path):
+    folder = tmp_path / "out"
+    storage.write_atomically(folder / "turn.mp4", b"old")
+    with pytest.raises(KeyError), storage.replacing(folder / "turn.mp4") as file:
+        file.write(b"new")
+        raise KeyError
+    assert {each.name: each.read_bytes() for each in folder.iterdir()} == {"turn.mp4": b"old"}
+
+
+def test_a_signature_counts_only_in_its_place(tmp_path):
+    (file := tmp_path / "notes.glb").write_bytes(b"my: glTF notes")
+    storage.refuse_other_kinds(file, b"glTF", "a GLB file", offset=4)
+    with pytest.raises(LookDevError, match="is not a GLB file"):
+        storage.refuse_other_kinds(file, b"glTF", "a GLB file")

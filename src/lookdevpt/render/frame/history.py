@@ -25,6 +25,12 @@ class Rest:
     last_in_motion: Float | None = None  # the picture that these fade in over
     fade_frames: int = 0
 
+    @property
+    def unfaded_share(self) -> float:
+        """Of `last_in_motion`. A picture carried over an edit is cleaner than a moving one, so it goes more slowly."""
+        power = 1.5 if self.fade_frames > FADE_FRAMES else 2 if self.fade_frames >= 8 else 1
+        return float((1 - self.frames / self.fade_frames) ** power)
+
     def as_mean(self, pixels: int) -> Mean:
         return Mean(or_unread(self.mean, Float, pixels, 4), uniform(Float, self.frames))
 

@@ -170,7 +170,7 @@ def _finish_at_rest(job: Job, before: History, history: History, light: _Light |
             denoised = denoise_at_rest(job, rest)
             if rest.last_in_motion is None:
                 return denoised
-            share = uniform(Float, (1 - rest.frames / rest.fade_frames) ** (1 if rest.fade_frames < 8 else 2))
+            share = uniform(Float, rest.unfaded_share)
             return replace(denoised, picture=fade(denoised.picture, rest.last_in_motion, share, job.grid))
 
     if job.passes.neural and not view:
