@@ -90,7 +90,7 @@ class Rows:
                 continue
             theirs, wanted = self._cycles_after_edit(stage)
             for before, frames in (("a clean picture", _CLEAN_FRAMES), ("a noisy picture", 0)):
-                times, parts = [], [f"Cycles {theirs:.2f} s to {wanted:.3f}"]
+                ratios, parts = [], [f"Cycles {theirs:.2f} s to {wanted:.3f}"]
                 for backend, mode in product(("internal", neural), ("restir_gi_di", "baseline")):
                     label = backend + " without ReSTIR" * (mode == "baseline")
                     chosen = stage.edited(denoise={"backend": backend}, path_tracing={"mode": mode})
@@ -98,11 +98,11 @@ class Rows:
                     if (reached := seconds_to_reach(wanted, seconds, errors)) is None:
                         parts.append(f"{label} still {errors[-1]:.3f} after {seconds[-1]:.2f} s")
                     else:
-                        times.append(reached)
                         parts.append(f"{label} {reached:.2f} s")
-                ratio = theirs / min(times, default=np.inf)
-                result = f"{ratio:.2f}x" if times else "not reached"
-                yield Figure(f"{measure}, from {before}", reach, result, ratio >= 5, "; ".join(parts))
+                    ratios.append(theirs / reached if reached else 0.0)
+                usual = ratios[0]  # the default settings come first
+                result = f"{usual:.2f}x; {max(ratios):.2f}x at best"
+                yield Figure(f"{measure}, from {before}", reach, result, usual >= 5, "; ".join(parts))
 
     def start(self) -> Iterator[Figure]:
         measure, reach = "Warm start to a first picture, Sponza", "2x sooner"
