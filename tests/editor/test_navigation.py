@@ -39,14 +39,14 @@ def project(camera, point):
 @given(cameras, between(-4, 4), between(-4, 4))
 def test_an_orbit_keeps_its_pivot_and_never_tips_over(camera, yaw, pitch):
     moved = navigation.orbited(camera, yaw, pitch)
-    assert navigation.pivot(moved) == pytest.approx(navigation.pivot(camera), abs=1e-9)
+    assert moved.focus_point == pytest.approx(camera.focus_point, abs=1e-9)
     assert abs(moved.pitch) <= PITCH_LIMIT
 
 
 @given(cameras, between(-1, 1), between(-1, 1))
 def test_what_is_in_focus_follows_a_pan(camera, across, down):
     moved = navigation.panned(camera, across, down)
-    assert project(moved, navigation.pivot(camera)) == pytest.approx((0.5 + across / ASPECT, 0.5 + down), abs=1e-6)
+    assert project(moved, camera.focus_point) == pytest.approx((0.5 + across / ASPECT, 0.5 + down), abs=1e-6)
 
 
 def test_a_dolly_never_stalls():

@@ -4,7 +4,6 @@ import math
 
 import pytest
 
-from lookdevpt.editor.viewport.navigation import pivot
 from lookdevpt.look.camera import Camera
 
 
@@ -26,7 +25,7 @@ def test_orbit_and_dolly_keep_the_pivot_and_space_goes_back(ui):
     ui.xdotool("click", 4)
     ui.until(lambda: camera(ui).focus_distance < before.focus_distance)
     assert camera(ui).yaw > before.yaw + 0.5
-    assert pivot(camera(ui)) == pytest.approx(pivot(before))
+    assert camera(ui).focus_point == pytest.approx(before.focus_point)
     assert not ui.state["view"]["selectedMaterial"]
     ui.xdotool("key", "space")
     ui.until(lambda: camera(ui) == before)

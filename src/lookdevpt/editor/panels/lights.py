@@ -7,7 +7,6 @@ from lookdevpt.actions.lights import KINDS_USING
 from lookdevpt.editor.desk import Desk
 from lookdevpt.editor.forms import Form
 from lookdevpt.editor.ui import controls, theme, widgets
-from lookdevpt.editor.viewport import navigation
 from lookdevpt.editor.viewport.markers import light_route
 from lookdevpt.engine.requests import Reply
 from lookdevpt.look.settings import Json
@@ -60,7 +59,7 @@ def _buttons(desk: Desk, index: int) -> None:
                 desk.edits.run("set_light", arguments, added)
         imgui.end_popup()
     camera = desk.look.camera
-    aimed = {"target": list(navigation.pivot(camera))}
+    aimed = {"target": list(camera.focus_point)}
     for icon, name, about, arguments in (
         (icons.ICON_FA_CROSSHAIRS, "Aim", "Aim the light at the point in focus.", aimed),
         (icons.ICON_FA_VIDEO, "Place", "Put the light where the camera is.", aimed | {"position": camera.position}),

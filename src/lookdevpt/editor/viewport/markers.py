@@ -41,7 +41,7 @@ def draw_lights(desk: Desk, placement: Placement, area: Placement) -> None:
         low, high = area.corner + ImVec2(reach, reach), area.corner + area.size - ImVec2(reach, reach)
         handle = ImVec2(min(max(true_place.x, low.x), high.x), min(max(true_place.y, low.y), high.y))
         color = theme.packed(theme.WARNING if selected else theme.TEXT, 1.0 if light.enabled else 0.4)
-        aimed_at = _aimed_at(light, navigation.pivot(camera))
+        aimed_at = _aimed_at(light, camera.focus_point)
         if light.kind != "point" and selected and (end := navigation.projected(camera, aimed_at, aspect)):
             draw.add_line(handle, placement.at(*end), color)
         draw.add_circle_filled(handle, 0.6 * reach, theme.packed(theme.BACKDROP, 0.7))

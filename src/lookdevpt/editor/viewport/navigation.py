@@ -8,16 +8,12 @@ from lookdevpt.scene.model import Vec3
 RADIANS_PER_PIXEL = 0.004
 
 
-def pivot(camera: Camera) -> Vec3:
-    return camera.focus_point
-
-
 def turned(camera: Camera, yaw: float, pitch: float) -> Camera:
     return camera.changed(yaw=camera.yaw + yaw, pitch=min(max(camera.pitch + pitch, -PITCH_LIMIT), PITCH_LIMIT))
 
 
 def orbited(camera: Camera, yaw: float, pitch: float) -> Camera:
-    return turned(camera, yaw, pitch).looking_at(pivot(camera), camera.focus_distance)
+    return turned(camera, yaw, pitch).looking_at(camera.focus_point, camera.focus_distance)
 
 
 def panned(camera: Camera, across: float, down: float) -> Camera:
@@ -30,7 +26,7 @@ def panned(camera: Camera, across: float, down: float) -> Camera:
 def dollied(camera: Camera, factor: float, nearest: float) -> Camera:
     """Scales the distance to the pivot. From `nearest` on, the pivot is pushed ahead, so that a dolly never stalls."""
     distance = camera.focus_distance * factor
-    moved = camera.looking_at(pivot(camera), distance)
+    moved = camera.looking_at(camera.focus_point, distance)
     return moved.changed(focus_distance=max(distance, min(nearest, camera.focus_distance)))
 
 
